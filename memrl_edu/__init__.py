@@ -1,0 +1,32 @@
+"""Reinforcement learning with memory: the library behind the course."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memrl_edu.agents.files import load, save
+    from memrl_edu.course import init, lab
+    from memrl_edu.experiments.catalogue import prepare, train
+
+__version__ = "0.1.0"
+__all__ = ["init", "lab", "load", "prepare", "save", "train"]
+
+_HOMES = {
+    "init": "course",
+    "lab": "course",
+    "load": "agents.files",
+    "prepare": "experiments.catalogue",
+    "save": "agents.files",
+    "train": "experiments.catalogue",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each public name on first use, so that `memrl --help` does not wait for NumPy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'memrl_edu' has no attribute {name!r}")
+    return getattr(import_module(f"memrl_edu.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

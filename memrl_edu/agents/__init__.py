@@ -1,0 +1,1 @@
+"""Trained networks that act, and the files that hold them."""

@@ -1,0 +1,125 @@
+"""Agent files: an `.npz` of plain arrays, which holds no pickle and names no code to run.
+
+| Entry | Holds |
+|---|---|
+| `format_version` | an integer |
+| `description` | JSON: the kind of agent, its cell's name, and its other fields, `origin` among them |
+| `weights/NAME` | one array of weights each |
+"""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import asdict, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from memrl_edu import checks, storage
+from memrl_edu.agents.actor_critic import ActorCritic
+from memrl_edu.agents.base import Agent
+from memrl_edu.errors import BadInput
+from memrl_edu.networks import cells
+from memrl_edu.tasks.base import Continuous, Discrete
+
+FORMAT_VERSION = 1
+MAX_BYTES = 256 * 2**20  # unpacked; the robot's network takes 14 kB
+KINDS: dict[str, Any] = {"actor-critic": ActorCritic}
+CELLS: dict[str, Callable] = {**cells.SHIPPED}
+
+
+def save(agent: Agent, path: str | PathLike[str]) -> None:
+    """Write `agent` to exactly `path`. An agent file there is replaced; any other file is left alone."""
+    path = Path(path)
+    require_replaceable(path)
+    for name, array in agent.weights.items():
+        checks.finite_array(f"weights {name!r}", array, np.shape(array))
+    entries: dict[str, Any] = {f"weights/{name}": array for name, array in agent.weights.items()}
+    description = json.dumps(_describe(agent), default=lambda array: array.tolist())
+    with storage.atomic_write(path) as file:
+        np.savez(file, format_version=FORMAT_VERSION, description=description, **entries)
+
+
+def load(path: str | PathLike[str], cell: Callable | None = None) -> Agent:
+    """Read any learner's agent file. One that was trained with your own step function needs it as `cell`."""
+    path = Path(path)
+    entries = _read(path)
+    try:
+        return _build(entries, cell)
+    except BadInput as error:
+        raise BadInput(f"Cannot load '{path}': {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise BadInput(f"Cannot load '{path}': its contents do not fit together ({error!r}).") from None
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse a path that cannot be written, or where something other than an agent file would be lost."""
+    storage.require_writable(path)
+    if path.exists() and not (path.is_file() and path.stat().st_size == 0):
+        try:
+            _read(path)
+        except BadInput:
+            raise BadInput(f"Will not overwrite '{path}', which is not a readable agent file.") from None
+
+
+def _describe(agent: Any) -> dict[str, Any]:
+    kinds = [name for name, kind in KINDS.items() if isinstance(agent, kind)]
+    if not kinds:
+        raise BadInput(f"Only a trained agent can be saved, not a {type(agent).__name__}.")
+    description = {field.name: getattr(agent, field.name) for field in fields(agent)}
+    del description["weights"]
+    cell = next((name for name, cell in CELLS.items() if cell is agent.cell), None)
+    return description | {"kind": kinds[0], "cell": cell, "actions": asdict(agent.actions)}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """The arrays of an agent file whose format we know."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            size = sum(member.file_size for member in archive.zip.infolist())
+            entries = dict(archive) if size <= MAX_BYTES else {}
+        version = int(entries["format_version"]) if "description" in entries else None
+    except OSError as error:
+        raise BadInput(f"Cannot load '{path}': {error.strerror or error}.") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        MemoryError,
+    ):
+        raise BadInput(f"Cannot load '{path}': it is truncated, damaged or not an agent file.") from None
+    if size > MAX_BYTES:
+        raise BadInput(f"Cannot load '{path}': it unpacks to more than the limit of {MAX_BYTES >> 20} MB.")
+    if version is None or version < 1:
+        raise BadInput(f"Cannot load '{path}': it is not an agent file.")
+    if version > FORMAT_VERSION:
+        raise BadInput(f"Cannot load '{path}': its format, version {version}, needs a newer memrl_edu.")
+    return entries
+
+
+def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
+    description = json.loads(str(entries["description"]))
+    kind, name, actions = (description.pop(key) for key in ("kind", "cell", "actions"))
+    checks.one_of("the kind of agent", kind, KINDS)
+    if name is None and cell is None:
+        raise BadInput("it was trained with your own step function, so pass that as load(path, cell=...).")
+    if "count" in actions:
+        description["actions"] = Discrete(actions["count"])
+    else:
+        description["actions"] = Continuous(tuple(actions["low"]), tuple(actions["high"]))
+    weights = {
+        key.removeprefix("weights/"): checks.finite_array(key, array, array.shape)
+        for key, array in entries.items()
+        if key.startswith("weights/")
+    }
+    agent = KINDS[kind](weights=weights, cell=cell or CELLS[name], **description)
+    checks.whole("observation_size", agent.observation_size, 1, MAX_BYTES // 8)
+    agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if the shapes disagree
+    return agent

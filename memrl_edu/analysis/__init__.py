@@ -1,0 +1,1 @@
+"""Measuring trained agents: playback, scores and what goes on inside them."""

@@ -1,0 +1,69 @@
+"""Playing a batch of episodes without noise, and recording all that happens."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from memrl_edu import checks
+from memrl_edu.agents.base import Policy
+from memrl_edu.arrays import Array
+from memrl_edu.tasks.simulation import Simulation
+
+
+@dataclass
+class Moment:
+    """The world and the agent just before an action. An intervention may assign new arrays to any field."""
+
+    time: int  # steps taken so far
+    state: Array
+    observation: Array
+    memory: Any  # None at time 0
+
+
+Intervention = Callable[[Moment], None]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Arrays are (time, batch, ...). Rows after an episode's end are padding, which `live` tells apart."""
+
+    states: Array  # one row more than the others: action t leads from states[t] to states[t + 1]
+    observations: Array
+    memories: Array  # the policy's memory once it has seen observations[t]
+    actions: Array
+    rewards: Array
+    lengths: Array  # (batch,): steps until the episode terminated, or until playback stopped
+    terminated: Array  # (batch,)
+
+    @property
+    def live(self) -> Array:
+        """Whether step t belongs to the episode, (time, batch)."""
+        return np.arange(len(self.actions))[:, None] < self.lengths
+
+
+def play(
+    task: Simulation, policy: Policy, starts: Array, steps: int, intervene: Intervention | None = None
+) -> Recording:
+    """Follow `policy` from each of `starts` until all have terminated, or for `steps` steps."""
+    checks.whole("steps", steps, 1, 1_000_000)
+    state, memory, rows = starts, None, []
+    lengths, terminated = np.zeros(len(starts), int), np.zeros(len(starts), bool)
+    for time in range(steps):
+        now = Moment(time, state, task.observe(state), memory)
+        if intervene:
+            intervene(now)
+        actions, memory = policy(now.observation, now.memory)
+        state, reward, over = task.advance(now.state, actions)
+        rows.append((now.state, now.observation, memory, actions, reward * ~terminated))
+        state[terminated] = now.state[terminated]
+        lengths += ~terminated
+        terminated |= over
+        if terminated.all():
+            break
+    states, observations, memories, actions, rewards = (
+        np.array(column) for column in zip(*rows, strict=True)
+    )
+    states = np.concatenate([states, state[None]])
+    return Recording(states, observations, memories, actions, rewards, lengths, terminated)

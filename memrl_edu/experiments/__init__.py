@@ -1,0 +1,1 @@
+"""Which task, network, learner and settings make each named run."""

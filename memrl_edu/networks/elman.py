@@ -1,0 +1,30 @@
+"""The Elman network of Utsunomiya and Shibata: one hidden layer that is fed its own last output.
+
+Its weights are "input" (entries, units), "feedback" (units, units) and "bias" (units,).
+"""
+
+import autograd.numpy as np
+from numpy.random import Generator
+
+from memrl_edu.arrays import Array, Weights
+
+SELF_FEEDBACK = 4.0  # the sigmoid's slope at 0 is 1/4, so a neuron begins by just holding its value
+
+
+def sigmoid(drive: Array) -> Array:
+    """The paper's sigmoid, which runs from -0.5 to 0.5. It equals 1 / (1 + exp(-drive)) - 0.5."""
+    return 0.5 * np.tanh(0.5 * drive)
+
+
+def step(weights: Weights, hidden: Array, observation: Array) -> Array:
+    """The next hidden state, (batch, units), from the last one and an observation, (batch, entries)."""
+    return sigmoid(observation @ weights["input"] + hidden @ weights["feedback"] + weights["bias"])
+
+
+def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
+    """The paper's start: random inputs, and each neuron fed back to itself alone."""
+    return {
+        "input": rng.uniform(-1, 1, (entries, units)),
+        "feedback": SELF_FEEDBACK * np.eye(units),
+        "bias": rng.uniform(-1, 1, units),
+    }

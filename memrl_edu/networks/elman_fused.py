@@ -1,0 +1,66 @@
+"""The Elman network's whole unroll as one autograd primitive, with backpropagation through time by hand.
+
+Plain autograd records several operations for every time step. Here it records one, and we supply its
+derivative. The tests hold both to the same values and gradients.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from autograd.extend import defvjp_argnums, primitive
+
+from memrl_edu.arrays import Array, Weights
+from memrl_edu.networks.elman import sigmoid
+
+
+def unroll(weights: Weights, hidden: Array, observations: Array, keep: Array) -> Array:
+    """What `cells.unroll` gives for `elman.step`, only faster."""
+    return _forward(weights["input"], weights["feedback"], weights["bias"], hidden, observations, keep)
+
+
+@primitive
+def _forward(
+    input_weights: Array, feedback: Array, bias: Array, hidden: Array, observations: Array, keep: Array
+) -> Array:
+    # The observations' share of the drive needs no loop. Each row is then overwritten by its hidden state.
+    states = (_flat(observations) @ input_weights + bias).reshape(*keep.shape, -1)
+    for t, kept in enumerate(keep[..., None]):
+        hidden = states[t] = sigmoid(states[t] + (hidden * kept) @ feedback)
+    return states
+
+
+def _backward(
+    wanted: tuple[int, ...], states: Array, arguments: tuple[Array, ...], _: dict
+) -> Callable[[Array], tuple[Array, ...]]:
+    input_weights, feedback, _bias, hidden, observations, keep = arguments
+    keep = keep[..., None]
+
+    def gradients(d_states: Array) -> tuple[Array, ...]:
+        """From the loss's derivative by each hidden state, find its derivative by each wanted argument."""
+        d_states = d_states.astype(states.dtype, copy=False)
+        d_drive = 0.25 - states * states  # so far, only the sigmoid's slope
+        d_hidden = np.zeros_like(states[0])  # what the later steps hand back to this one
+        backwards = np.ascontiguousarray(feedback.T)
+        for t in reversed(range(len(states))):
+            d_drive[t] *= d_states[t] + d_hidden
+            d_hidden = (d_drive[t] @ backwards) * keep[t]
+
+        previous = np.concatenate([hidden[None], states[:-1]]) * keep
+        by_argument = (
+            lambda: _flat(observations).T @ _flat(d_drive),
+            lambda: _flat(previous).T @ _flat(d_drive),
+            lambda: d_drive.sum(axis=0).sum(axis=0),
+            lambda: d_hidden,
+            lambda: d_drive @ input_weights.T,
+        )
+        return tuple(by_argument[position]() for position in wanted)
+
+    return gradients
+
+
+def _flat(sequence: Array) -> Array:
+    """Merge time and batch, so that one matrix product serves every step."""
+    return sequence.reshape(-1, sequence.shape[-1])
+
+
+defvjp_argnums(_forward, _backward)

@@ -1,0 +1,1 @@
+"""The claims of both papers, each beside what we measure."""

@@ -1,0 +1,48 @@
+"""Writing files without losing any: whole or not at all, and beside an existing file if need be."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from memrl_edu.errors import BadInput
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of `path` only once it is complete."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".memrl-") as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
+def require_writable(path: Path) -> None:
+    """Find out now, before any long work, whether `path` can be written."""
+    try:
+        if path.is_dir():
+            raise BadInput(f"Cannot write '{path}': it is a folder.")
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
+def cannot_write(path: Path, error: OSError) -> BadInput:
+    """The sentence for a failed write."""
+    reason = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+    return BadInput(f"Cannot write '{path}': {reason}.")
+
+
+def free_name(path: Path) -> Path:
+    """`path` if nothing is there, or else the first free one of name-2.ext, name-3.ext and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))

@@ -1,0 +1,1 @@
+"""Controls around `plots`, and the playable scenes."""
