@@ -1,6 +1,7 @@
 """The agent that the actor-critic learners make: a recurrent cell under an actor and a critic."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,11 @@ from memrl_edu.tasks.base import Actions, Discrete
 
 @dataclass(frozen=True, eq=False)
 class ActorCritic:
-    """Its memory is the cell's hidden state, (batch, units)."""
+    """Its memory is the cell's hidden state, (batch, units).
+
+    Beside those of the cell and the heads, its weights may hold "observation_mean", "observation_scale" and
+    "value_scale", which translate between the task's units and the network's.
+    """
 
     weights: Weights = field(repr=False)
     observation_size: int
@@ -27,22 +32,41 @@ class ActorCritic:
     @property
     def units(self) -> int:
         """The number of hidden neurons."""
-        return len(self.weights["output"])
+        return len(self.weights["actor"])
 
     def act(self, observations: ArrayLike, state: Array | None = None) -> tuple[Array, Array]:
-        """The actor's choice without noise, and the new hidden state. `state` is None at an episode's start."""
-        precision = self.weights["output"].dtype
+        """The actor's choice without noise, and the new hidden state. `state` is None to begin with."""
         seen = checks.finite_array("observations", observations, ("batch", self.observation_size))
         shape = (len(seen), self.units)
-        hidden = np.zeros(shape, precision) if state is None else checks.finite_array("state", state, shape)
-        hidden = self.cell(self.weights, hidden, seen.astype(precision, copy=False))
-        _, output = heads.read_out(self.weights, hidden, self.bounded)
-        if isinstance(self.actions, Discrete):
-            return output.argmax(axis=-1), hidden
-        return output.clip(
-            np.array(self.actions.low, precision), np.array(self.actions.high, precision)
-        ), hidden
+        hidden = np.zeros(shape, np.float32) if state is None else checks.finite_array("state", state, shape)
+        hidden = self.cell(self.weights, hidden, self.perceive(seen))
+        output = heads.actor(self.weights, hidden, self.bounded)
+        return self.command(output.argmax(axis=-1) if isinstance(self.actions, Discrete) else output), hidden
 
     def value(self, state: Array) -> Array:
         """The critic's estimate of the return, from a hidden state that `act` gave, (..., units)."""
-        return heads.read_out(self.weights, state, self.bounded)[0]
+        return heads.critic(self.weights, state, self.bounded) * self.weights.get("value_scale", 1)
+
+    def perceive(self, observations: Array) -> Array:
+        """The cell's input: observations in the network's units."""
+        if "observation_mean" in self.weights:
+            shifted = observations - self.weights["observation_mean"]
+            observations = (shifted / self.weights["observation_scale"]).clip(-10, 10)
+        return observations.astype(self.weights["actor"].dtype, copy=False)
+
+    def command(self, choice: Array) -> Array:
+        """The action that the task gets for the actor's choice.
+
+        A bounded neuron's output is the action, as in the paper. A linear one spans the range from -1 to 1.
+        """
+        if isinstance(self.actions, Discrete):
+            return choice
+        low, high, centre, reach = self._range
+        return np.minimum(np.maximum(choice if self.bounded else centre + reach * choice, low), high)
+
+    @cached_property
+    def _range(self) -> tuple[Array, ...]:
+        assert not isinstance(self.actions, Discrete)
+        low, high = np.array([self.actions.low, self.actions.high], self.weights["actor"].dtype)
+        start, end = np.where(np.isfinite(high - low), [low, high], np.array([[-1], [1]], low.dtype))
+        return low, high, (start + end) / 2, (end - start) / 2

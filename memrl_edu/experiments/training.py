@@ -31,7 +31,7 @@ class Training:
         note: str = "",
         **origin: Any,
     ) -> None:
-        """`note` tells the user whose method this is. `origin` joins the learner's own in the agent's file."""
+        """`note` tells the user whose method this is. `origin` is added to the agent's own."""
         self.note, self.origin = note, origin
         self.history: list[Point] = []
         self.finished = False

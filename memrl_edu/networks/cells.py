@@ -1,15 +1,18 @@
-"""A cell is any step function `(weights, hidden, observation) -> hidden`. This module runs one through time."""
+"""A cell is any step function `(weights, hidden, observation) -> hidden`. Here it runs through time."""
 
 from collections.abc import Callable
 from functools import partial
 
 import autograd.numpy as np
+from numpy.random import Generator
 
 from memrl_edu import checks
 from memrl_edu.arrays import Array, Weights
+from memrl_edu.errors import BadInput
 from memrl_edu.networks import elman, elman_fused
 
 Cell = Callable[[Weights, Array, Array], Array]
+Initialiser = Callable[[int, int, Generator], Weights]  # of (observation entries, units, rng)
 Unroll = Callable[[Weights, Array, Array, Array], Array]
 
 GRADIENTS = ("fused", "autograd")
@@ -21,6 +24,20 @@ def feedforward(weights: Weights, hidden: Array, observation: Array) -> Array:
 
 
 SHIPPED: dict[str, Cell] = {"elman": elman.step, "feedforward": feedforward}
+
+
+def begin(cell: Cell, initialiser: Initialiser, entries: int, units: int, rng: Generator) -> Weights:
+    """A cell's first weights, tried for one step so that a mistake in either shows before training."""
+    weights = initialiser(entries, units, rng)
+    if not isinstance(weights, dict) or any(name.startswith(("actor", "critic")) for name in weights):
+        raise BadInput("initial_weights must return a dict of arrays, none named 'actor' or 'critic'.")
+    weights = {name: checks.finite_array(f"weights {name!r}", a, np.shape(a)) for name, a in weights.items()}
+    try:
+        hidden = cell(weights, np.zeros((3, units)), np.zeros((3, entries)))
+    except Exception as error:
+        raise BadInput(f"The cell fails on its initial weights {list(weights)}, with {error!r}.") from error
+    checks.finite_array("The cell's result for a batch of 3", hidden, (3, units))
+    return weights
 
 
 def unroll(cell: Cell, weights: Weights, hidden: Array, observations: Array, keep: Array) -> Array:

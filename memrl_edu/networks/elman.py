@@ -28,3 +28,13 @@ def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
         "feedback": SELF_FEEDBACK * np.eye(units),
         "bias": rng.uniform(-1, 1, units),
     }
+
+
+def mixed_weights(entries: int, units: int, rng: Generator) -> Weights:
+    """Our start for an unknown task. Half of the neurons hold what they saw, as in the paper.
+
+    The others pass their values round among themselves, fading, which keeps the order of recent inputs.
+    """
+    feedback, half = SELF_FEEDBACK * np.eye(units), units // 2
+    feedback[:half, :half] = 3.0 * np.linalg.qr(rng.normal(size=(half, half)))[0]
+    return {"input": rng.uniform(-0.3, 0.3, (entries, units)), "feedback": feedback, "bias": np.zeros(units)}

@@ -10,7 +10,6 @@ import numpy as np
 from autograd.extend import defvjp_argnums, primitive
 
 from memrl_edu.arrays import Array, Weights
-from memrl_edu.networks.elman import sigmoid
 
 
 def unroll(weights: Weights, hidden: Array, observations: Array, keep: Array) -> Array:
@@ -22,10 +21,17 @@ def unroll(weights: Weights, hidden: Array, observations: Array, keep: Array) ->
 def _forward(
     input_weights: Array, feedback: Array, bias: Array, hidden: Array, observations: Array, keep: Array
 ) -> Array:
-    # The observations' share of the drive needs no loop. Each row is then overwritten by its hidden state.
-    states = (_flat(observations) @ input_weights + bias).reshape(*keep.shape, -1)
-    for t, kept in enumerate(keep[..., None]):
-        hidden = states[t] = sigmoid(states[t] + (hidden * kept) @ feedback)
+    # The sigmoid is tanh(drive / 2) / 2, so we halve the weights once. The observations' share of the drive
+    # needs no loop. Each row of it is then turned, in place, into that step's hidden state.
+    states = _flat(observations) @ (0.5 * input_weights)
+    states += 0.5 * bias
+    states = states.reshape(*keep.shape, -1)
+    feedback = 0.5 * feedback
+    for state, kept in zip(states, keep[..., None], strict=True):
+        state += np.dot(hidden * kept, feedback)
+        np.tanh(state, out=state)
+        state *= 0.5
+        hidden = state
     return states
 
 
@@ -49,7 +55,7 @@ def _backward(
         by_argument = (
             lambda: _flat(observations).T @ _flat(d_drive),
             lambda: _flat(previous).T @ _flat(d_drive),
-            lambda: d_drive.sum(axis=0).sum(axis=0),
+            lambda: np.ones(keep.size, d_drive.dtype) @ _flat(d_drive),
             lambda: d_hidden,
             lambda: d_drive @ input_weights.T,
         )

@@ -1,6 +1,7 @@
 """The output layer of an actor-critic: one critic neuron, and the actor's neurons beside it.
 
-Its weights are "output" (units, 1 + actor outputs) and "output_bias" (1 + actor outputs,).
+Its weights are "critic" (units,), "critic_bias" (1,), "actor" (units, outputs) and "actor_bias" (outputs,).
+The paper's output neurons are `bounded` by its sigmoid. Otherwise they are linear.
 """
 
 import autograd.numpy as np
@@ -11,21 +12,23 @@ from memrl_edu.networks.elman import sigmoid
 CRITIC_OFFSET = 0.5  # a sigmoid output of 0 stands for a value of 0.5
 
 
-def read_out(weights: Weights, hidden: Array, bounded: bool = True) -> tuple[Array, Array]:
-    """The critic's value, (batch,), and the actor's output, (batch, outputs).
+def critic(weights: Weights, hidden: Array, bounded: bool = True) -> Array:
+    """The value, (batch,), of hidden states, (batch, units). If bounded, it lies in (0, 1)."""
+    drive = np.dot(hidden, weights["critic"]) + weights["critic_bias"]
+    return sigmoid(drive) + CRITIC_OFFSET if bounded else drive
 
-    With the paper's `bounded` neurons, values lie in (0, 1) and outputs in (-0.5, 0.5).
-    """
-    drive = hidden @ weights["output"] + weights["output_bias"]
-    if not bounded:
-        return drive[..., 0], drive[..., 1:]
-    output = sigmoid(drive)
-    return output[..., 0] + CRITIC_OFFSET, output[..., 1:]
+
+def actor(weights: Weights, hidden: Array, bounded: bool = True) -> Array:
+    """The actor's output, (batch, outputs). If bounded, it lies in (-0.5, 0.5)."""
+    drive = np.dot(hidden, weights["actor"]) + weights["actor_bias"]
+    return sigmoid(drive) if bounded else drive
 
 
 def initial_weights(units: int, outputs: int, critic_bias: float = 0.0) -> Weights:
     """The paper's start, with no preference for any action."""
     return {
-        "output": np.zeros((units, 1 + outputs)),
-        "output_bias": np.array([critic_bias] + [0.0] * outputs),
+        "critic": np.zeros(units),
+        "critic_bias": np.array([critic_bias]),
+        "actor": np.zeros((units, outputs)),
+        "actor_bias": np.zeros(outputs),
     }
