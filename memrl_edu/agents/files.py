@@ -21,14 +21,15 @@ import numpy as np
 from memrl_edu import checks, storage
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.agents.base import Agent
+from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.errors import BadInput
-from memrl_edu.networks import cells
+from memrl_edu.networks import cells, rcnn
 from memrl_edu.tasks.base import Continuous, Discrete
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20  # unpacked; the robot's network takes 14 kB
-KINDS: dict[str, Any] = {"actor-critic": ActorCritic}
-CELLS: dict[str, Callable] = {**cells.SHIPPED}
+KINDS: dict[str, Any] = {"actor-critic": ActorCritic, "rcnn": Rcnn}
+CELLS: dict[str, Callable] = {**cells.SHIPPED, "rcnn": rcnn.step}
 
 
 def save(agent: Agent, path: str | PathLike[str]) -> None:

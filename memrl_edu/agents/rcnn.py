@@ -1,0 +1,120 @@
+"""The agent that the RCNN's two phases make: a model of the task, and a control network inside it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from memrl_edu import checks
+from memrl_edu.agents.action_code import ActionCode
+from memrl_edu.arrays import Array, Weights
+from memrl_edu.errors import BadInput
+from memrl_edu.networks import rcnn
+from memrl_edu.tasks.base import Actions, Discrete
+
+MAX_PAST = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Rcnn:
+    """Its memory is the state s, (batch, units). Its methods take and give values in the task's own units.
+
+    Beside the network's, its weights hold the "mean" and "scale" of each observation entry in the log.
+    """
+
+    weights: Weights = field(repr=False)
+    observation_size: int
+    actions: Actions
+    ordered: bool = True  # False for discrete actions of which none lies between two others
+    past: int = 10  # the steps unfolded before the present
+    cell: rcnn.Cell = field(default=rcnn.step, repr=False)
+    origin: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        checks.whole("past", self.past, 0, MAX_PAST)
+
+    @property
+    def units(self) -> int:
+        """The number of state neurons."""
+        return len(self.weights["C"])
+
+    @property
+    def code(self) -> ActionCode:
+        """How actions enter and leave the network."""
+        return ActionCode(self.actions, self.ordered)
+
+    def standardise(self, observations: Array) -> Array:
+        """Observations as the network takes them."""
+        return (observations - self.weights["mean"]) / self.weights["scale"]
+
+    def restore(self, predictions: Array) -> Array:
+        """The network's predictions in the task's units."""
+        return predictions * self.weights["scale"] + self.weights["mean"]
+
+    def act(self, observations: ArrayLike, state: Array | None = None) -> tuple[Array, Array]:
+        """The control network's actions, rounded if they are discrete, and the new state.
+
+        `state` is None at an episode's start.
+        """
+        seen = self._seen(observations, "batch")
+        state = self.first_state(seen) if state is None else state
+        actions, state, _ = self.advance(checks.finite_array("state", state, (len(seen), self.units)), seen)
+        return actions, state
+
+    def predict(self, observations: ArrayLike, actions: ArrayLike) -> Array:
+        """What the model expects after each of `actions`, (time, batch, entries), from an episode's start.
+
+        It sees `observations`, (time, batch, entries), while they last, and its own predictions from then on.
+        """
+        seen = self._seen(observations, "time", "batch")
+        entries = () if isinstance(self.actions, Discrete) else (self.code.size,)
+        coded = self.code.encode(checks.finite_array("actions", actions, ("time", seen.shape[1], *entries)))
+        if not len(seen) or not len(coded):
+            raise BadInput("A prediction needs at least one observation and one action.")
+        before, idle = self._made_up_past(seen[0])
+        seen, coded = np.concatenate([before, seen]), np.concatenate([idle, coded])
+        return self.restore(rcnn.predict(self.cell, self.weights, seen, coded)[self.past :])
+
+    def imagine(self, starts: ArrayLike, steps: int) -> tuple[Array, Array]:
+        """Episodes as the model expects them to go from `starts`, (batch, entries), under `act`.
+
+        Gives the observations, (steps + 1, batch, entries), and the actions between them.
+        """
+        checks.whole("steps", steps, 1, 1_000_000)
+        seen = self._seen(starts, "batch")
+        return self.look_ahead(self.first_state(seen), seen, steps)
+
+    def look_ahead(self, state: Array, seen: Array, steps: int) -> tuple[Array, Array]:
+        """What `imagine` gives, from any state and standardised observation."""
+        observations, actions = [seen], []
+        for _ in range(steps):
+            action, state, seen = self.advance(state, seen)
+            observations.append(seen)
+            actions.append(action)
+        return self.restore(np.array(observations)), np.array(actions)
+
+    def first_state(self, seen: Array) -> Array:
+        """The state in which an episode begins, given its first observation, standardised."""
+        return rcnn.recall(self.cell, self.weights, *self._made_up_past(seen))
+
+    def advance(self, state: Array, seen: Array) -> tuple[Array, Array, Array]:
+        """The action, the next state and the next standardised observation that the model expects."""
+        code, taken = self.code, []
+
+        def decide(pre_state: Array) -> Array:
+            taken.append(code.decode(rcnn.control(self.weights, pre_state, self.ordered)))
+            return code.encode(taken[0])  # the model hears of the action as it was taken, after rounding
+
+        state, prediction = self.cell(self.weights, state, seen, decide)
+        return taken[0], state, prediction
+
+    def _seen(self, observations: ArrayLike, *axes: str) -> Array:
+        return self.standardise(
+            checks.finite_array("observations", observations, (*axes, self.observation_size))
+        )
+
+    def _made_up_past(self, seen: Array) -> tuple[Array, Array]:
+        """Before an episode the first observation stood still, and no action was taken. Logs are read so too."""
+        idle = np.zeros((self.past, *seen.shape[:-1], self.code.size))
+        return np.broadcast_to(seen, (self.past, *seen.shape)), idle

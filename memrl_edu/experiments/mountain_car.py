@@ -1,0 +1,117 @@
+"""Mountain car by the RCNN, with our recipe: how the log is made, what is rewarded, and the settings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import autograd.numpy as anp
+import numpy as np
+
+from memrl_edu import checks
+from memrl_edu.agents.base import Agent
+from memrl_edu.analysis import car_scores
+from memrl_edu.arrays import Array
+from memrl_edu.errors import BadInput, TrainingFailed
+from memrl_edu.experiments.training import Training
+from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
+from memrl_edu.learners.progress import Progress
+from memrl_edu.tasks.mountain_car import LEFT_WALL, MountainCar, at_rest
+
+OBSERVATIONS = 100_000
+NOTE = (
+    "The network is the RCNN of Schaefer, Udluft and Zimmermann. "
+    "The fast recipe that trains it is ours, and not the paper's."
+)
+
+
+def prepare(
+    seed: int = 0,
+    setting: str = "standard",
+    observations: int = OBSERVATIONS,
+    observe: Sequence[int] | None = None,
+    goal: float = 0.5,
+    gradient: str = "fused",
+) -> Training:
+    """A run that logs `observations` random decisions, and learns to drive from that log alone.
+
+    `observe=[0]` hides the velocity.
+    """
+    checks.seed(seed)
+    checks.whole("observations", observations, 100, logs.MAX_DECISIONS)
+    checks.entries((0, 1) if observe is None else observe, 2)
+    task = MountainCar(setting, goal, (0, 1) if observe is None else tuple(map(int, observe)))
+    if 0 not in task.observed:
+        raise BadInput("observe must include entry 0, the position, because the reward depends on it.")
+    settings = recipe(task, gradient)
+
+    def run() -> Iterator[Progress]:
+        agent = yield from learn(task, random_log(task, observations, seed), settings, seed)
+        require_arrival(task, agent)
+
+    return Training(
+        run(),
+        lambda agent: car_scores.scores(task, agent.act),
+        NOTE,
+        task="mountain-car",
+        setting=setting,
+        goal=goal,
+        observe=list(task.observed),
+        observations=observations,
+    )
+
+
+def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
+    """Our settings for both phases."""
+    return rcnn.Settings(
+        rcnn_dynamics.Settings(
+            spread=0.5, decay=1e-10, first_past=0, iterations=5, windows=500, gradient=gradient
+        ),
+        rcnn_control.Settings(
+            horizon=150 // task.hold, discount=0.98**task.hold, from_starts=28, from_log=4, gradient=gradient
+        ),
+    )
+
+
+def random_log(task: MountainCar, observations: int, seed: int) -> logs.Log:
+    """Random pushes, each kept for about a quarter of a swing, which rock the car far up both slopes."""
+    rng = np.random.default_rng([seed, 1])  # not the learner's stream
+    behaviour = logs.random_behaviour(task.actions, rng, hold=20 / task.hold)
+    most = -(-observations * task.hold // 1000)  # cars, if each drives for 1,000 simulator steps
+    cars = next(count for count in range(min(most, 1000), 0, -1) if observations % count == 0)
+    return logs.collect(replace(task, time_limit=1000), observations, rng, behaviour, cars)
+
+
+def learn(task: MountainCar, log: logs.Log, settings: rcnn.Settings, seed: int = 0, **own: Any) -> rcnn.Run:
+    """Both phases on any log of `task`. `own` may give `rcnn.train` a `cell` and its `weights`."""
+    return rcnn.train(without_crashes(task, log), objective(task), settings, seed, ordered=True, **own)
+
+
+def without_crashes(task: MountainCar, log: logs.Log) -> logs.Log:
+    """Leave out the decisions that the wall or the goal cut short: a smooth model cannot follow those."""
+    position = log.outcomes[:, task.observed.index(0)]
+    if task.hold == 1:
+        return log.where(position > LEFT_WALL)
+    return log.where((position > LEFT_WALL + 0.04) & (position < task.goal))  # it rolls back off the wall
+
+
+def objective(task: MountainCar, width: float = 0.2) -> rcnn_control.Objective:
+    """The paper's reward, 1 at the goal and 0 elsewhere, smoothed into a sigmoid `width` wide."""
+    entry = task.observed.index(0)
+
+    def reward(observations: Array, actions: Array) -> Array:
+        return 0.5 + 0.5 * anp.tanh((observations[..., entry] - task.goal) / (2 * width))
+
+    def promptness(observations: Array) -> Array:
+        """The steps that are left when each car arrives."""
+        return np.logical_or.accumulate(observations[..., entry] >= task.goal).sum(axis=0)
+
+    return rcnn_control.Objective(reward, task.observe(at_rest(car_scores.spaced_starts(256))), promptness)
+
+
+def require_arrival(task: MountainCar, agent: Agent) -> None:
+    """Fail a finished run whose car does not get home. This is the policy's first time in the simulator."""
+    if np.isinf(car_scores.decisions(task, agent.act, np.array([car_scores.TABLE_START]))).any():
+        raise TrainingFailed(
+            f"The trained car does not reach the goal in {task.time_limit} decisions, most likely because "
+            "the log shows too little of the hill: try more observations or another seed."
+        )
