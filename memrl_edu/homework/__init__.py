@@ -1,0 +1,1 @@
+"""Homework: self-checks for students, and release and grading for instructors."""
