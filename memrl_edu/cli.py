@@ -1,0 +1,100 @@
+"""The `memrl` command. It parses and calls; each command imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import memrl_edu
+from memrl_edu.errors import BadInput, MemrlError
+
+app = typer.Typer(
+    help="A course on reinforcement learning with memory.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(
+    context: typer.Context,
+    folder: Annotated[str, Argument(metavar="[DIR]", help="Your copy of the course.")] = "memrl-course",
+) -> None:
+    """Open the course in JupyterLab.
+
+    The course is copied to DIR if it is not there. Other options, such as --port=8890, go to JupyterLab.
+    """
+    words = [folder, *context.args]
+    raise typer.Exit(
+        memrl_edu.lab("memrl-course", *words) if folder.startswith("-") else memrl_edu.lab(*words)
+    )
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Copy the course to DIR, or update it there.
+
+    A file that you changed is never overwritten.
+    """
+    print(memrl_edu.init(folder))
+
+
+@app.command()
+def train(
+    task: Annotated[str, Argument(help="robot, mountain-car, or a Gymnasium id such as CartPole-v1.")],
+    learner: Annotated[
+        str | None, Option(help="batched (default); online for robot; rcnn for Gymnasium.")
+    ] = None,
+    setting: Annotated[str | None, Option(help="For mountain-car: standard (default) or simplified.")] = None,
+    observations: Annotated[int | None, Option(help="For the RCNN: the size of its log.")] = None,
+    observe: Annotated[str | None, Option(help="The observation entries that the agent sees: 0,2.")] = None,
+    steps: Annotated[int | None, Option(help="The budget of steps in the task.")] = None,
+    reward: Annotated[
+        str | None, Option(help="For --learner rcnn: a smooth reward, MODULE:FUNCTION.")
+    ] = None,
+    seed: Annotated[int, Option(help="One seed gives one result.")] = 0,
+    out: Annotated[Path | None, Option(help="The agent file.  [default: a new TASK-seedN.npz]")] = None,
+) -> None:
+    """Train an agent, save it and print its scores.
+
+    Ctrl-C saves what has been learned so far.
+    """
+    from memrl_edu.experiments.catalogue import default_file
+
+    options = {"learner": learner, "setting": setting, "observations": observations, "steps": steps}
+    options |= {"observe": _entries(observe), "reward": reward}  # type: ignore[dict-item]
+    given = {name: value for name, value in options.items() if value is not None}
+    training = memrl_edu.train(task, out or default_file(task, seed), seed=seed, **given)
+    if not training.finished:
+        print(f"Interrupted. The unfinished agent is in '{training.file}'.", file=sys.stderr)
+        raise typer.Exit(130)
+    print(f"Saved '{training.file}'.")
+    _print_scores(training.scores)
+
+
+def _entries(text: str | None) -> tuple[int, ...] | None:
+    try:
+        return None if text is None else tuple(int(entry) for entry in text.split(","))
+    except ValueError:
+        raise BadInput(
+            f"--observe takes whole numbers with commas between, like 0,2, not {text!r}."
+        ) from None
+
+
+def _print_scores(scores: dict[str, float]) -> None:
+    for name, value in scores.items():
+        print(f"{name}: {round(value, 3):g}")
+
+
+def main() -> None:
+    """Run the command line. A user's fault is one sentence and an exit code, never a traceback."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    try:
+        app(prog_name="memrl", args=sys.argv[1:] or ["--help"])
+    except MemrlError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 1)

@@ -1,5 +1,68 @@
+"""The named runs, and the one call that trains, scores and saves any of them."""
+
+import inspect
+import re
+from contextlib import suppress
 from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from memrl_edu import storage
+from memrl_edu.agents import files
+from memrl_edu.errors import BadInput
+from memrl_edu.experiments.training import Training
+
+MODULES = {"robot": "robot", "mountain-car": "mountain_car"}  # any other task is Gymnasium's
 
 
-def prepare(task, **options):
-    return import_module("memrl_edu.experiments." + task.replace("-", "_")).prepare(**options)
+def prepare(task: Any, **options: Any) -> Training:
+    """Check the options and set up a run, but train nothing yet.
+
+    `task` is "robot", "mountain-car", a Gymnasium id, or a function that makes an environment. The options are
+    those of `prepare` in the `robot`, `mountain_car` or `outside` module beside this one.
+    """
+    ours = isinstance(task, str) and task in MODULES
+    set_up = import_module(f"memrl_edu.experiments.{MODULES[task] if ours else 'outside'}").prepare
+    known = [name for name in inspect.signature(set_up).parameters if name != "task"]
+    for name in options:
+        if name not in known:
+            raise BadInput(f"The option '{name}' does not apply to {task}, which takes {', '.join(known)}.")
+    return set_up(**options) if ours else set_up(task, **options)
+
+
+def train(
+    task: Any, out: str | PathLike[str] | None = None, progress: bool = True, **options: Any
+) -> Training:
+    """Train with a progress bar, and save the agent to `out` if that is given. See `prepare` for the rest.
+
+    After an interrupt the result holds the unfinished agent, which is saved beside any file at `out`.
+    """
+    training = prepare(task, **options)
+    path = None if out is None else Path(out).expanduser()
+    if path:
+        files.require_replaceable(path)
+    if progress and training.note:
+        print(training.note, flush=True)
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+    with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar, suppress(KeyboardInterrupt):
+        for record in training:
+            bar.set_description_str(record.phase, refresh=False)
+            bar.set_postfix(record.measures, refresh=False)
+            bar.update(record.done - bar.n)
+    if not training.history:
+        raise KeyboardInterrupt  # it came before there was anything to keep
+
+    if path:
+        training.file = path if training.finished else storage.free_name(path)
+        files.save(training.agent, training.file)
+    return training
+
+
+def default_file(task: str, seed: int) -> Path:
+    """A name in the current folder that no file has yet."""
+    name = re.sub(r"[^\w-]+", "-", task)
+    return storage.free_name(Path(f"{name}-seed{seed}.npz"))

@@ -1,8 +1,19 @@
+"""The robot task, under our batched learner or the paper's online rule."""
+
+from dataclasses import replace
+from typing import Any
+
+from memrl_edu import checks
 from memrl_edu.analysis import robot_scores
 from memrl_edu.experiments.training import Training
-from memrl_edu.learners import batched
-from memrl_edu.networks import elman
+from memrl_edu.learners import batched, online
+from memrl_edu.networks import cells, elman
 from memrl_edu.tasks.robot import Robot
+
+NOTES = {
+    "batched": "This fast learner is ours, not the paper's rule. The network and the reward are the paper's.",
+    "online": "This is the paper's own rule: one robot, and an update at every step.",
+}
 
 BATCHED = batched.Settings(
     steps=800_000,
@@ -21,14 +32,31 @@ BATCHED = batched.Settings(
     feedback_rate=0.015,
     noise=0.3,
     final_noise=0.15,
-    optimism=0.95,
+    optimism=1.0,
+)
+BATCHED_LEVELS = (Robot(level=1), Robot(level=2), Robot(level=3))
+
+ONLINE_LEVELS = (  # the paper's Table 1
+    online.Level(Robot(level=1, time_limit=10_000), noise=0.5),
+    online.Level(Robot(level=2, time_limit=5_000), noise=0.4),
+    online.Level(Robot(level=3, time_limit=3_000), noise=0.3),
 )
 
 
-def prepare(seed: int = 0) -> Training:
-    return Training(
-        batched.train([Robot(1), Robot(2), Robot(3)], BATCHED, seed, initial_weights=elman.initial_weights),
-        lambda agent: robot_scores.score(agent.act),
-        "This fast learner is ours, not the paper's rule.",
-        task="robot",
-    )
+def prepare(
+    seed: int = 0, learner: str = "batched", steps: int | None = None, gradient: str = "fused"
+) -> Training:
+    """Set up a run. `steps` is its budget, and `gradient="autograd"` takes the plain, slow path."""
+    checks.one_of("learner", learner, NOTES)
+    checks.one_of("gradient", gradient, cells.GRADIENTS)
+    budget: dict[str, Any] = {} if steps is None else {"steps": steps}
+    if learner == "batched":
+        settings = replace(BATCHED, gradient=gradient, **budget)
+        stream = batched.train(BATCHED_LEVELS, settings, seed, initial_weights=elman.initial_weights)
+    elif gradient == "autograd":
+        stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed)
+    else:
+        from memrl_edu.learners import online_compiled  # only now, because numba is slow to import
+
+        stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed, online_compiled.Learner)
+    return Training(stream, lambda agent: robot_scores.score(agent.act), NOTES[learner], task="robot")

@@ -16,9 +16,19 @@ def sigmoid(drive: Array) -> Array:
     return 0.5 * np.tanh(0.5 * drive)
 
 
+def slope(output: Array) -> Array:
+    """The sigmoid's derivative, from its output."""
+    return 0.25 - output * output
+
+
+def drive(weights: Weights, hidden: Array, observation: Array) -> Array:
+    """The weighted sum that reaches each hidden neuron."""
+    return observation @ weights["input"] + hidden @ weights["feedback"] + weights["bias"]
+
+
 def step(weights: Weights, hidden: Array, observation: Array) -> Array:
     """The next hidden state, (batch, units), from the last one and an observation, (batch, entries)."""
-    return sigmoid(observation @ weights["input"] + hidden @ weights["feedback"] + weights["bias"])
+    return sigmoid(drive(weights, hidden, observation))
 
 
 def initial_weights(entries: int, units: int, rng: Generator) -> Weights:

@@ -10,6 +10,7 @@ import numpy as np
 from autograd.extend import defvjp_argnums, primitive
 
 from memrl_edu.arrays import Array, Weights
+from memrl_edu.networks.elman import slope
 
 
 def unroll(weights: Weights, hidden: Array, observations: Array, keep: Array) -> Array:
@@ -44,7 +45,7 @@ def _backward(
     def gradients(d_states: Array) -> tuple[Array, ...]:
         """From the loss's derivative by each hidden state, find its derivative by each wanted argument."""
         d_states = d_states.astype(states.dtype, copy=False)
-        d_drive = 0.25 - states * states  # so far, only the sigmoid's slope
+        d_drive = slope(states)  # so far, only the sigmoid's slope
         d_hidden = np.zeros_like(states[0])  # what the later steps hand back to this one
         backwards = np.ascontiguousarray(feedback.T)
         for t in reversed(range(len(states))):
