@@ -64,10 +64,20 @@ def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
     """Our settings for both phases."""
     return rcnn.Settings(
         rcnn_dynamics.Settings(
-            spread=0.5, decay=1e-10, first_past=0, iterations=5, windows=500, gradient=gradient
+            units=8, spread=0.5, decay=1e-10, first_past=0, iterations=4, windows=500, gradient=gradient
         ),
         rcnn_control.Settings(
-            horizon=150 // task.hold, discount=0.98**task.hold, from_starts=28, from_log=4, gradient=gradient
+            units=8,
+            iterations=120,
+            restarts=8,
+            rate=0.3,
+            spread=1.0,
+            faint=0.2,
+            horizon=120 // task.hold,
+            discount=0.98**task.hold,
+            from_starts=12,
+            from_log=0,
+            gradient=gradient,
         ),
     )
 
@@ -94,7 +104,7 @@ def without_crashes(task: MountainCar, log: logs.Log) -> logs.Log:
     return log.where((position > LEFT_WALL + 0.04) & (position < task.goal))  # it rolls back off the wall
 
 
-def objective(task: MountainCar, width: float = 0.2) -> rcnn_control.Objective:
+def objective(task: MountainCar, width: float = 0.07) -> rcnn_control.Objective:
     """The paper's reward, 1 at the goal and 0 elsewhere, smoothed into a sigmoid `width` wide."""
     entry = task.observed.index(0)
 

@@ -1,11 +1,13 @@
 """The RCNN's phase 2: learn a policy inside the frozen model (Schaefer, Udluft and Zimmermann, eq. 3)."""
 
-from collections.abc import Callable, Generator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 
 import autograd.numpy as anp
 import numpy as np
-from autograd import make_vjp
+from autograd import grad, make_vjp
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from memrl_edu import checks
@@ -20,25 +22,27 @@ from memrl_edu.learners.windows import cut, spread_moments
 from memrl_edu.networks import rcnn, rcnn_fused
 
 PHASE = "learning the policy"
-REPORT_EVERY = 5  # iterations
-TRIALS = 64  # imagined episodes by which the restarts are compared
-PRECISION = np.float32
-
-# From observations, (..., entries), and the actions that led to them, (..., action entries), to (...).
-Reward = Callable[[Array, Array], Array]
+REPORT_EVERY = 2  # iterations
+MAX_STARTS = 1000  # more are thinned out evenly
+TRIALS = 128  # imagined episodes by which the restarts are compared
+PRECISION = np.float32  # twice as quick, and the policy needs no more
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """What the policy is for. Both functions work in the task's own units.
+    """What the policy is for, in the task's own units.
 
-    `reward` is the paper's c(G h(x)). It is written in `autograd.numpy` and must be smooth, as the policy
-    learns from its slope alone. The actions it gets are not rounded, and unordered ones come as shares.
+    `reward` is the paper's c(G h(x)). From observations, (..., entries), and the actions that led to them,
+    (..., action entries), it gives rewards, (...). It is written in `autograd.numpy` and must be smooth, as
+    the policy learns from its slope alone. The actions are not rounded, and unordered ones come as shares.
+
+    `judge` chooses among the restarts. From imagined observations, (time, batch, entries), it gives scores,
+    (batch,). It need not be smooth. By default it is the discounted reward.
     """
 
-    reward: Reward
+    reward: Callable[[Array, Array], Array]
     starts: ArrayLike | None = None  # (count, entries): where episodes begin; by default, as in the log
-    judge: Callable[[Array], Array] | None = None  # scores imagined episodes, (time, batch, entries)
+    judge: Callable[[Array], Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -47,19 +51,23 @@ class Settings:
 
     units: int = 16
     horizon: int = 50
+    first_horizon: int | None = None  # a shorter one for the first three quarters of the iterations
     discount: float = 0.98
-    iterations: int = 300
-    rate: float = 0.1
+    iterations: int = 200
+    rate: float = 0.05  # Adam's; it falls to a tenth over the second half
     restarts: int = 4
     from_starts: int = 16  # imagined episodes an iteration that begin where real ones do
     from_log: int = 16  # and those that carry on from a logged window, as all of the paper's do
     noise: float = 1.0  # times the model's own errors on the log, added to what it imagines
-    floor: float = 0.01
+    spread: float = 0.5  # of the initial weights
+    faint: float = 0.1  # a direction of the pre-state this much weaker than the strongest is not amplified
     gradient: str = "fused"
 
     def __post_init__(self) -> None:
         checks.whole("units", self.units, 1, 1000)
         checks.whole("horizon", self.horizon, 1, 10_000)
+        if self.first_horizon is not None:
+            checks.whole("first_horizon", self.first_horizon, 1, self.horizon)
         checks.between("discount", self.discount, 0, 1)
         checks.whole("iterations", self.iterations, 1, 1_000_000)
         checks.between("rate", self.rate, 0, 10)
@@ -67,6 +75,8 @@ class Settings:
         checks.whole("from_starts", self.from_starts, 0, 10_000)
         checks.whole("from_log", self.from_log, 0 if self.from_starts else 1, 10_000)
         checks.between("noise", self.noise, 0, 100)
+        checks.between("spread", self.spread, 0, 10)
+        checks.between("faint", self.faint, 1e-4, 10)
         checks.one_of("gradient", self.gradient, rcnn_fused.GRADIENTS)
 
 
@@ -75,84 +85,92 @@ def optimise(
     log: Log,
     objective: Objective,
     settings: Settings,
-    rng: np.random.Generator,
+    rng: Generator,
     moments: Array | None = None,
-) -> Generator[Progress, None, Rcnn]:
-    """Give `agent` a new control network, trained from the windows of `log` around `moments`. Returns the result."""
+) -> Iterator[Progress]:
+    """Give `agent` a new control network. The windows of `log` around `moments` are its logged starts."""
     require_usable(agent, log)
     starts = checked_starts(objective, agent, log)
-    moments = spread_moments(log, 1000, rng) if moments is None else moments
+    moments = spread_moments(log, MAX_STARTS, rng) if moments is None else moments
     agent = replace(agent, origin={**agent.origin, "control": asdict(settings)})
-    states, seen, pre_states, residuals = _presents(agent, log, moments)
-    states = np.concatenate([states, agent.first_state(agent.standardise(starts))]).astype(PRECISION)
-    seen = np.concatenate([seen, agent.standardise(starts)]).astype(PRECISION)
-    noise = (settings.noise * residuals).astype(PRECISION)
-
+    frozen = replace(agent, weights=_single(agent.weights))
     _, imagine = rcnn_fused.choose(agent.cell, settings.gradient)
-    frozen = replace(agent, weights=_rounded(agent.weights))
-    centre, whiten = _whitening(pre_states, settings.floor)
-    discounts = settings.discount ** np.arange(settings.horizon, dtype=PRECISION)[:, None, None]
+
+    # An imagined episode begins at a row of `states` and `seen`: a logged window's present, or a start.
+    states, seen, pre_states, residuals = _presents(agent, log, moments)
+    states = np.concatenate([states, agent.first_state(agent.standardise(starts))], dtype=PRECISION)
+    seen = np.concatenate([seen, agent.standardise(starts)], dtype=PRECISION)
+    noise = (settings.noise * residuals).astype(PRECISION)
+    centre, whiten = _whitening(pre_states, settings.faint)
 
     def unwhitened(control: Weights) -> Weights:
         E = whiten @ control["E"]
         return {"E": E, "b": control["b"] - centre @ E, "F": control["F"]}
 
-    def returns(control: Weights, rows: Array) -> Array:
-        """The mean discounted reward of each restart, (restarts,)."""
+    def returns(control: Weights, horizon: int) -> Array:
+        """Each restart's mean discounted reward, (restarts,), over one batch that they all share."""
+        logged = rng.integers(len(moments), size=settings.from_log)
+        rows = np.append(logged, len(moments) + _stratified(len(starts), settings.from_starts, rng))
+        disturbances = noise[rng.integers(len(noise), size=(horizon, 1, len(rows)))]
+        rows, disturbances = np.tile(rows, (settings.restarts, 1)), disturbances.repeat(settings.restarts, 1)
         weights = frozen.weights | unwhitened(control)
-        disturbances = noise[rng.integers(len(noise), size=(settings.horizon, *rows.shape))]
         predictions, actions = imagine(weights, states[rows], seen[rows], disturbances, agent.ordered)
         rewards = objective.reward(frozen.restore(predictions), agent.code.relax(actions))
-        return anp.sum(discounts * rewards, axis=(0, 2)) / rows.shape[1]
+        discounts = settings.discount ** np.arange(horizon, dtype=PRECISION)
+        return anp.dot(discounts, anp.sum(rewards, axis=-1)) / rows.shape[1]
 
     def restart(control: Weights, number: int) -> Rcnn:
         chosen = {name: W[number].astype(float) for name, W in unwhitened(control).items()}
         return replace(agent, weights=agent.weights | chosen)
 
-    fresh = [
-        rcnn.initial_control(whiten.shape[1], settings.units, agent.code.size, rng)
-        for _ in range(settings.restarts)
-    ]
-    control = _rounded({name: np.stack([weights[name] for weights in fresh]) for name in rcnn.CONTROL})
+    shape = whiten.shape[1], settings.units, agent.code.size
+    fresh = [rcnn.initial_control(*shape, settings.spread, rng) for _ in range(settings.restarts)]
+    control = _single({name: np.stack([weights[name] for weights in fresh]) for name in rcnn.CONTROL})
     adam = Adam(control)
     for iteration in range(settings.iterations):
-        rows = np.concatenate(
-            [
-                rng.integers(len(moments), size=settings.from_log),
-                len(moments) + rng.integers(len(starts), size=settings.from_starts),
-            ]
-        )
-        with np.errstate(all="ignore"):
-            backward, earned = make_vjp(returns)(control, np.tile(rows, (settings.restarts, 1)))
+        done = iteration / settings.iterations
+        horizon = settings.first_horizon if settings.first_horizon and done < 0.75 else settings.horizon
+        with np.errstate(all="ignore"):  # an overflow is dealt with below
+            backward, earned = make_vjp(returns)(control, horizon)
             downhill = _unit_length(backward(-np.ones_like(earned)))
         if not np.isfinite(earned).all():
-            raise TrainingFailed("Training diverged in phase 2: the imagined reward is not finite.")
-        done = iteration / settings.iterations
+            raise TrainingFailed("Training diverged in phase 2: the imagined reward is no longer finite.")
+        measures = {"imagined return": float(earned.max())}
         if iteration % REPORT_EVERY == 0:
-            measures = {"imagined return": float(earned.max())}
             yield Progress(restart(control, int(earned.argmax())), done, iteration, PHASE, measures)
-        control = adam.descend(
-            control, downhill, dict.fromkeys(control, settings.rate * min(1, 2.1 - 2 * done))
-        )
+        rate = settings.rate * min(1, 1.9 - 1.8 * done)
+        control = adam.descend(control, downhill, dict.fromkeys(control, rate))
 
-    trials = starts[np.linspace(0, len(starts) - 1, TRIALS).astype(int)]
-    candidates = [restart(control, number) for number in range(settings.restarts)]
+    trials = _thinned(starts, TRIALS)
+    candidates = (restart(control, number) for number in range(settings.restarts))
     best = max(candidates, key=lambda candidate: _merit(candidate, trials, objective, settings))
-    yield Progress(best, 1.0, settings.iterations, PHASE, {"imagined return": float(earned.max())})
-    return best
+    yield Progress(best, 1.0, settings.iterations, PHASE, measures)
 
 
 def checked_starts(objective: Objective, agent: Rcnn, log: Log) -> Array:
-    """The observations from which episodes begin, once the objective has proved fit for the log."""
+    """The observations from which episodes begin, once the reward has proved fit to learn from."""
     given = log.observations[log.first_rows] if objective.starts is None else objective.starts
     starts = checks.finite_array("starts", given, ("count", log.observation_size))
     if not len(starts):
         raise BadInput("starts must hold at least one observation.")
-    return starts[:: -(-len(starts) // 1000)]
+
+    rows = _thinned(np.arange(len(log)), 10_000)[None, None]  # shaped as in training: time, restart, batch
+    sample = log.outcomes[rows], agent.code.relax(agent.code.encode(log.actions[rows]))
+    checks.finite_array("The reward's result", objective.reward(*sample), rows.shape)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # autograd's own note on a flat function
+            slopes = grad(lambda both: anp.sum(1.0 * objective.reward(*both)))(sample)
+    except (TypeError, ValueError, NotImplementedError) as error:
+        raise BadInput("autograd cannot differentiate the reward: write it with autograd.numpy.") from error
+    if not any(np.nan_to_num(slope).any() for slope in slopes):
+        raise BadInput(
+            "The reward is flat all over the log, but the policy learns from its slope: smooth it."
+        )
+    return _thinned(starts, MAX_STARTS)
 
 
 def _presents(agent: Rcnn, log: Log, moments: Array) -> tuple[Array, Array, Array, Array]:
-    """For each window: the state after its past, its present observation and pre-state, and the model's error."""
+    """Of each window: the state after its past, the present observation and pre-state, the model's error."""
     seen, actions, targets, _ = cut(log, moments, agent, agent.past, 1)
     states, pre_states = rcnn.recall(agent.cell, agent.weights, seen[:-1], actions[:-1]), []
 
@@ -164,24 +182,22 @@ def _presents(agent: Rcnn, log: Log, moments: Array) -> tuple[Array, Array, Arra
     return states, seen[-1], pre_states[0], targets[-1] - predictions
 
 
-def _whitening(pre_states: Array, floor) -> tuple[Array, Array]:
+def _whitening(pre_states: Array, faint: float) -> tuple[Array, Array]:
     """A centre and a matrix that give the pre-state uncorrelated entries of about unit size.
 
-    What matters for control, such as a velocity, may be a faint direction of the pre-state, and would be
+    What matters for control, such as a velocity, may be a weak direction of the pre-state, and would be
     learned slowly. The change is linear, so it folds into E and b, and equation 2 stands as it is.
     """
     centre = pre_states.mean(axis=0, keepdims=True)
     _, sizes, directions = np.linalg.svd((pre_states - centre) / len(pre_states) ** 0.5, full_matrices=False)
-    whiten = directions.T / np.hypot(sizes, floor * sizes[0] + 1e-12)
+    whiten = directions.T / np.hypot(sizes, faint * sizes[0] + 1e-6)
     return centre.astype(PRECISION), whiten.astype(PRECISION)
 
 
 def _unit_length(gradient: Weights) -> Weights:
-    """Scale each restart's gradient to length 1. Over a long horizon its size is wild, and may overflow."""
+    """Scale each restart's gradient to length 1, as its size is wild. One that overflowed becomes 0."""
     squares = sum(np.square(part, dtype=float).sum(axis=(1, 2), keepdims=True) for part in gradient.values())
-    return _rounded(
-        {name: np.nan_to_num(part / np.sqrt(squares), posinf=0, neginf=0) for name, part in gradient.items()}
-    )
+    return _single({name: np.nan_to_num(part / np.sqrt(squares)) for name, part in gradient.items()})
 
 
 def _merit(agent: Rcnn, starts: Array, objective: Objective, settings: Settings) -> float:
@@ -193,5 +209,14 @@ def _merit(agent: Rcnn, starts: Array, objective: Objective, settings: Settings)
     return float(np.mean(settings.discount ** np.arange(settings.horizon) @ rewards))
 
 
-def _rounded(weights: Weights) -> Weights:
+def _stratified(size: int, count: int, rng: Generator) -> Array:
+    """One random row from each of `count` equal parts of `size` rows."""
+    return ((np.arange(count) + rng.random(count)) * size / count).astype(int)
+
+
+def _thinned(rows: Array, most: int) -> Array:
+    return rows[:: -(-len(rows) // most)]
+
+
+def _single(weights: Weights) -> Weights:
     return {name: W.astype(PRECISION) for name, W in weights.items()}

@@ -70,7 +70,7 @@ def untrained(log: Log, settings: Settings, rng: np.random.Generator, ordered: b
         raise BadInput(f"Observation entry {np.isfinite(scale).argmin()} is too large to compute with.")
     code = ActionCode(log.space, ordered or isinstance(log.space, Continuous))
     weights = rcnn.initial_dynamics(log.observation_size, code.size, settings.units, settings.spread, rng)
-    weights |= {name: 0 * W for name, W in rcnn.initial_control(settings.units, 1, code.size, rng).items()}
+    weights |= rcnn.initial_control(settings.units, 1, code.size, 0, rng)
     weights |= {"mean": mean, "scale": scale}
     return Rcnn(weights, log.observation_size, log.space, code.ordered, settings.past)
 

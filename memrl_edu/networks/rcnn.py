@@ -114,10 +114,12 @@ def initial_dynamics(entries: int, action_entries: int, units: int, spread: floa
     }
 
 
-def initial_control(units: int, control_units: int, action_entries: int, rng: Generator) -> Weights:
-    """A control network with mild, random preferences, for pre-states of about unit size."""
+def initial_control(
+    units: int, control_units: int, action_entries: int, spread: float, rng: Generator
+) -> Weights:
+    """A control network with mild, random preferences. `spread` is the deviation of E and b."""
     return {
-        "E": rng.normal(0, 0.5, (units, control_units)),
-        "b": rng.normal(0, 0.5, (1, control_units)),
+        "E": rng.normal(0, spread, (units, control_units)),
+        "b": rng.normal(0, spread, (1, control_units)),
         "F": rng.normal(0, 0.1, (control_units, action_entries)),
     }
