@@ -1,0 +1,1 @@
+"""What the notebooks lean on: checks for "your turn" cells, and a module of widgets for each lesson."""
