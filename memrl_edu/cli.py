@@ -76,6 +76,25 @@ def train(
     _print_scores(training.scores)
 
 
+@app.command()
+def reproduce(
+    out: Annotated[Path, Option(help="The folder for results.json, tables and figures.")] = Path(
+        "reproduction"
+    ),
+    only: Annotated[list[str] | None, Option(help="robot, rcnn, or the start of a claim's name.")] = None,
+    seeds: Annotated[int | None, Option(help="Seeds for each study.  [default: its own]")] = None,
+    workers: Annotated[int | None, Option(help="Processes.  [default: all cores]")] = None,
+) -> None:
+    """Measure both papers' claims.
+
+    Run it again with the same --out to resume after an interrupt.
+    """
+    from memrl_edu.reproduction import report
+
+    print(report.table(report.reproduce(out, only or (), seeds, workers), brief=True))
+    print(f"The full table, its data and the figures are in '{out}'.")
+
+
 def _entries(text: str | None) -> tuple[int, ...] | None:
     try:
         return None if text is None else tuple(int(entry) for entry in text.split(","))

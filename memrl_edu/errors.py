@@ -10,4 +10,8 @@ class BadInput(MemrlError, ValueError):
 
 
 class TrainingFailed(MemrlError, RuntimeError):
-    """Training diverged or ran out of budget, so it has no result."""
+    """Training has no result, as when it diverged."""
+
+
+class FellShort(TrainingFailed):
+    """Training ran its course without reaching its aim. The weights are sound, and may be looked at."""

@@ -46,3 +46,12 @@ def free_name(path: Path) -> Path:
     """`path` if nothing is there, or else the first free one of name-2.ext, name-3.ext and so on."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder to write in, with its parents, unless it is there already."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise cannot_write(folder, error) from None

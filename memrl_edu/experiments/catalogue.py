@@ -2,7 +2,6 @@
 
 import inspect
 import re
-from contextlib import suppress
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from memrl_edu import storage
 from memrl_edu.agents import files
-from memrl_edu.errors import BadInput
+from memrl_edu.errors import BadInput, FellShort
 from memrl_edu.experiments.training import Training
 
 MODULES = {"robot": "robot", "mountain-car": "mountain_car"}  # any other task is Gymnasium's
@@ -38,7 +37,8 @@ def train(
 ) -> Training:
     """Train with a progress bar, and save the agent to `out` if that is given. See `prepare` for the rest.
 
-    After an interrupt the result holds the unfinished agent, which is saved beside any file at `out`.
+    After an interrupt the result holds the unfinished agent. Such an agent, or one that fell short, never
+    replaces a file at `out`: it is saved beside it.
     """
     training = prepare(task, **options)
     path = None if out is None else Path(out).expanduser()
@@ -47,19 +47,31 @@ def train(
     if progress and training.note:
         print(training.note, flush=True)
 
+    try:
+        _watch(training, progress)
+    except KeyboardInterrupt:
+        if not training.history:  # it came before there was anything to keep
+            raise
+    except FellShort as error:
+        _keep(training, path)
+        raise FellShort(f"{error} The unfinished agent is in '{training.file}'." if path else error) from None
+    _keep(training, path)
+    return training
+
+
+def _watch(training: Training, progress: bool) -> None:
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-    with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar, suppress(KeyboardInterrupt):
+    with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar:
         for record in training:
             bar.set_description_str(record.phase, refresh=False)
             bar.set_postfix(record.measures, refresh=False)
             bar.update(record.done - bar.n)
-    if not training.history:
-        raise KeyboardInterrupt  # it came before there was anything to keep
 
+
+def _keep(training: Training, path: Path | None) -> None:
     if path:
         training.file = path if training.finished else storage.free_name(path)
         files.save(training.agent, training.file)
-    return training
 
 
 def default_file(task: str, seed: int) -> Path:

@@ -1,12 +1,15 @@
 """The robot task, under our batched learner or the paper's online rule."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from memrl_edu import checks
 from memrl_edu.analysis import robot_scores
+from memrl_edu.errors import FellShort
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import batched, online
+from memrl_edu.learners.progress import Progress
 from memrl_edu.networks import cells, elman
 from memrl_edu.tasks.robot import Robot
 
@@ -52,7 +55,9 @@ def prepare(
     budget: dict[str, Any] = {} if steps is None else {"steps": steps}
     if learner == "batched":
         settings = replace(BATCHED, gradient=gradient, **budget)
-        stream = batched.train(BATCHED_LEVELS, settings, seed, initial_weights=elman.initial_weights)
+        stream = require_mastery(
+            batched.train(BATCHED_LEVELS, settings, seed, initial_weights=elman.initial_weights)
+        )
     elif gradient == "autograd":
         stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed)
     else:
@@ -60,3 +65,15 @@ def prepare(
 
         stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed, online_compiled.Learner)
     return Training(stream, lambda agent: robot_scores.score(agent.act), NOTES[learner], task="robot")
+
+
+def require_mastery(stream: Iterator[Progress]) -> Iterator[Progress]:
+    """Pass a batched run on, and fail it if it does not end by passing the last level."""
+    for record in stream:
+        yield record
+    success = record.measures["success"]
+    if record.phase != f"level {len(BATCHED_LEVELS)}" or success <= BATCHED.promote_at:
+        raise FellShort(
+            f"Training failed: its budget of {record.steps:,} steps ran out on {record.phase} of "
+            f"{len(BATCHED_LEVELS)}, with {success:.0%} of episodes won."
+        )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from memrl_edu.agents.base import Agent
-from memrl_edu.errors import MemrlError, TrainingFailed
+from memrl_edu.errors import FellShort, MemrlError, TrainingFailed
 from memrl_edu.learners.progress import Progress
 
 
@@ -72,8 +72,9 @@ class Training:
 
     @property
     def agent(self) -> Agent:
-        """The agent as it stands. A run that failed has none."""
-        self._raise_any_failure()
+        """The agent as it stands. A run that failed has none, unless it only fell short."""
+        if not isinstance(self._failure, FellShort):
+            self._raise_any_failure()
         if self._latest is None:
             raise MemrlError("Training has not yet begun, so there is no agent.")
         agent: Any = self._latest.agent

@@ -10,7 +10,7 @@ import numpy as np
 from memrl_edu import checks
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.arrays import Array
-from memrl_edu.errors import BadInput, TrainingFailed
+from memrl_edu.errors import BadInput, FellShort
 from memrl_edu.learners import online_rule
 from memrl_edu.learners.progress import Progress, require_finite
 from memrl_edu.networks import elman, heads
@@ -49,7 +49,7 @@ def train(
     seed: int = 0,
     learner: type[Any] = online_rule.Learner,
 ) -> Iterator[Progress]:
-    """Learn until the last level is finished, and raise `TrainingFailed` if the budget runs out first.
+    """Learn until the last level is finished, and raise `FellShort` if the budget runs out first.
 
     `learner` is the rule's definition in autograd, or its compiled twin `online_compiled.Learner`.
     """
@@ -122,7 +122,7 @@ class _Curriculum:
     def draw_noise(self, entries: int) -> None:
         left = self.settings.steps - self.steps
         if left <= 0:
-            raise TrainingFailed(
+            raise FellShort(
                 f"Training failed: its budget of {self.steps:,} steps ran out on level {self.level + 1} of "
                 f"{len(self.levels)}, before {self.settings.streak} successes in a row."
             )

@@ -85,6 +85,16 @@ class Robot(Simulation):
         return state, reward, won
 
 
+class FlagBlindRobot(Robot):
+    """A control: both flag sensors light up on the switch, so nothing tells the robot which goal pays."""
+
+    def observe(self, state: Array) -> Array:
+        """The 13 sensor values, with the two flags alike."""
+        sensors = super().observe(state)
+        sensors[:, FLAGS] = sensors[:, FLAGS].sum(axis=1, keepdims=True)
+        return sensors
+
+
 def layout(
     switch: ArrayLike, goal_1: ArrayLike, goal_2: ArrayLike, robot: ArrayLike, heading: float, flag: int
 ) -> Array:

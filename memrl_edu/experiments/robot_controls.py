@@ -1,0 +1,37 @@
+"""Two robots that nearly always succeed although their networks do not hold the flag.
+
+They show that success, which is all that the paper's criterion asks for, does not prove memory.
+"""
+
+from dataclasses import replace
+
+from memrl_edu.analysis import robot_scores
+from memrl_edu.experiments.robot import BATCHED, BATCHED_LEVELS, require_mastery
+from memrl_edu.experiments.training import Training
+from memrl_edu.learners import batched
+from memrl_edu.networks import cells, elman
+from memrl_edu.tasks.robot import FlagBlindRobot, Robot
+
+# Without the flag in memory, penalties are hard to avoid, and with the usual noise the robot learns to hide.
+SETTINGS = replace(BATCHED, noise=0.2, final_noise=0.05, trace=0.7, critic_bias=-1.0, critic_weight=5.0)
+
+
+def no_recurrence(seed: int = 0) -> Training:
+    """A network with no feedback. It learns to keep the flag in the robot's own pose."""
+    return _control("no recurrence", Robot, cells.feedforward, seed)
+
+
+def flag_blind(seed: int = 0) -> Training:
+    """An Elman network that cannot tell the flags apart. It learns to try both goals."""
+    return _control("flags alike", FlagBlindRobot, elman.step, seed)
+
+
+def _control(name: str, kind: type[Robot], cell: cells.Cell, seed: int) -> Training:
+    levels = [kind(task.level) for task in BATCHED_LEVELS]
+    return Training(
+        require_mastery(batched.train(levels, SETTINGS, seed, cell, elman.initial_weights)),
+        lambda agent: robot_scores.score(agent.act, task=levels[-1]),
+        f"A control ({name}), trained by our batched learner and not by the paper's rule.",
+        task="robot",
+        control=name,
+    )
