@@ -110,7 +110,7 @@ def update_lab(td_update: Callable[..., float]) -> Explorer:
         taken = min(steps, len(moves))
 
     def finish(count: int) -> None:
-        go_to(ends[min(np.searchsorted(ends, taken, "right") + count, len(ends)) - 1])
+        go_to(ends[min(int(np.searchsorted(ends, taken, "right")) + count, len(ends)) - 1])
 
     def draw(step_size: float, discount: float) -> str:
         values = GUESS.copy()
@@ -198,7 +198,7 @@ def guarded_update(td_update: Callable[..., float]) -> Yours:
 @check
 def check_returns(returns: Callable[..., Any]) -> str:
     """Check `returns(rewards, discount)`."""
-    mistakes = {
+    mistakes: dict[str, Any] = {
         "Give a return for every step, not only for the first.": 2.0,
         "The order is reversed: the return of the first step comes first.": [4, 2, 2],
         "The discount has not been used.": [5, 4, 4],

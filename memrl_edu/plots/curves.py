@@ -65,7 +65,7 @@ def learning_charts(history: Sequence[Point]) -> list[Chart]:
         limits = (y.min() / 1.5, y.max() * 1.5) if log else _span(y)
         marks = [[at, phase] for phase, at in phases.items() if x.min() <= at < x.max()]
         chart = _chart(title, "training steps", (x.min(), max(x.max(), x.min() + 1)), limits, lines)
-        charts.append(chart | {"log": log, "marks": marks})
+        charts.append(chart | {"log": log, "marks": marks if len(marks) > 1 else []})
     return charts
 
 

@@ -7,6 +7,7 @@ import matplotlib as mpl
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from PIL import Image
 
 # After Okabe and Ito's colour-blind safe palette, with the blue lightened for dark pages.
@@ -24,7 +25,7 @@ _SETTINGS: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
     **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "none"),
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.titlesize": 11,
     "font.size": 10.5,
     "grid.color": FAINT,

@@ -83,7 +83,7 @@ class CarScene(Scene):
             "road": np.column_stack([plots.ROAD, height(plots.ROAD)]).round(4).tolist(),
         }
         unit = "steps" if self._task.hold == 1 else "decisions"
-        return " ".join(
+        return "\n".join(
             f"{car['name']}: {'home in' if car['arrived'] else 'not home after'} {car['steps']} {unit}."
             for car in cars
         )

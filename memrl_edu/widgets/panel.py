@@ -107,7 +107,7 @@ class Panel(ipywidgets.VBox):
 def _enrol(panel: Panel) -> str | None:
     """Keep track of a new panel, and return the id of the cell that is making it."""
     OPEN.append(panel)
-    shell = get_ipython()
+    shell: Any = get_ipython()
     if not hasattr(shell, "kernel"):
         return None
     shell.events.register("pre_run_cell", _close_earlier_run)  # IPython ignores a repeated registration

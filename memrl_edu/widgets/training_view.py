@@ -125,13 +125,13 @@ class TrainingView(Panel):
             "note": training.note,
             "charts": curves.learning_charts(training.history),
         }
-        self.buttons["Train"].disabled = self.running or (self._ended and not callable(self._source))
-        self.buttons["Stop"].disabled = not self.running or self._blocking
-        if "Start over" in self.buttons:
-            self.buttons["Start over"].disabled = self._blocking
+        useless = self._blocking or (self._ended and not callable(self._source))
+        for label, button in self.buttons.items():
+            button.disabled = useless or {"Train": self.running, "Stop": not self.running}.get(label, False)
+            button.layout.display = "none" if useless else None
         if self._blocking:
             return "To stop early and keep the agent, interrupt the kernel (■ in the toolbar)."
-        if self.running or last is None:
+        if self.running or last is None or state == "Failed":
             return ""
         if not self._ended and self._job is not None:  # scoring takes time, and Stop should answer at once
             return "What was learned is kept. Train carries on from here."
@@ -184,8 +184,7 @@ class TrainingView(Panel):
                         self.running, self._ended = False, True
             except Exception:
                 self.running, self._ended = False, True
-                with suppress(TrainingFailed):
-                    self.update()
+                self.update()
                 raise
             finally:
                 self._seconds += perf_counter() - began
@@ -210,7 +209,8 @@ def watch(
     if background:
         view.refresh(view.start)
     else:
-        view.wait()
-        if handle:
-            handle.update(view)  # so that the saved picture is of the finished curves
+        with suppress(KeyboardInterrupt):  # one that comes while scoring must not lose the agent either
+            view.wait()
+            if handle:
+                handle.update(view)  # so that the saved picture is of the finished curves
     return view.training

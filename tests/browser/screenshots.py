@@ -28,7 +28,7 @@ def main(notebook: Path, folder: Path):
         scroller = page.locator(".jp-Notebook:visible .jp-WindowedPanel-outer")
         for theme in ("Light", "Dark"):
             lab.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-            page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme}']")
+            page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme}']", state="attached")
             page.wait_for_selector("#jupyterlab-splash", state="detached")
             whole, seen = scroller.evaluate("box => [box.scrollHeight, box.clientHeight]")
             for number, top in enumerate(range(0, whole - 40, seen - 40), 1):

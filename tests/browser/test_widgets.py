@@ -75,13 +75,13 @@ def test_robot_scene(lab):
     cell = lab.run(
         "RobotScene(lambda seen, _: (np.full((1, 2), 0.4), None), start, traces=robot_scene.sensors)"
     )
-    caption, clock = cell.locator(".memrl-caption"), cell.locator(".memrl-clock")
+    caption = cell.locator(".memrl-caption")
     cell.locator(".memrl-flip").click()
     expect(caption).to_contain_text("No reward")
     cell.locator(".memrl-flip").click()
     expect(caption).to_contain_text("Rewarded at step 6")
-    cell.locator("[data-name=goal_1]").press("ArrowRight")
-    cell.locator("[data-name=goal_1]").press("ArrowRight")
+    for _ in range(4):
+        cell.locator("[data-name=goal_1]").press("ArrowRight")
     expect(caption).to_contain_text("Rewarded at step 7")
     drag(lab.page, cell.locator("[data-name=switch] circle"), 0, 90)
     expect(caption).not_to_contain_text("switch")

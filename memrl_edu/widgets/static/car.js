@@ -37,7 +37,7 @@ function render({ model, el }) {
 
     const movers = cars.map(({ states, pushes }, index) => {
       const path = states.map(([position, velocity]) => [toX(position), toY(velocity)]);
-      svg(area, "polyline", { points: points(path), class: "memrl-line", ...look(index), opacity: 0.35 });
+      svg(area, "polyline", { points: points(path), class: "memrl-line", ...look(index), opacity: 0.5 });
       const trail = svg(area, "polyline", { class: "memrl-line", ...look(index) });
       const dot = svg(area, "circle", { r: 4.5, fill: look(index).stroke });
       const { car, arrow } = drawCar(hill, index);

@@ -12,7 +12,7 @@ function ticks([low, high], log, smallest = 0) {
 }
 
 // Labelled axes. Returns the drawing, an area that clips to the axes, and the two scales.
-function axes(parent, { title, xlabel, x, y, log, heat }, { width = 340, height = 170, left = 44, right = 12, xStep = 1 } = {}) {
+function axes(parent, { title, xlabel, x, y, log, heat }, { width = 340, height = 170, left = 44, right = 18, xStep = 1 } = {}) {
   const root = svg(parent, "svg", { viewBox: `0 0 ${width} ${height}`, class: "memrl-chart", role: "img", "aria-label": title });
   const top = 22, bottom = height - 32, end = width - right, warp = log ? Math.log10 : (value) => value;
   const toX = (value) => left + ((value - x[0]) / (x[1] - x[0])) * (end - left);

@@ -49,12 +49,12 @@ function render({ model, el }) {
   const objects = OBJECTS.map(([name, label, colour]) => {
     const group = movable(name, label);
     const disc = svg(group, "circle", { fill: colour, stroke: colour, "fill-opacity": 0.2, "stroke-width": 0.035 });
-    const text = svg(group, "text", { transform: "scale(0.017,-0.017)", y: -35, "text-anchor": "middle", class: "memrl-title" });
+    const text = svg(group, "text", { y: -5, "text-anchor": "middle", class: "memrl-title" });
     return { name, label, group, disc, text };
   });
   const trails = svg(world, "g", { class: "memrl-inert", fill: "none", stroke: PALETTE.purple, "stroke-linejoin": "round", "stroke-linecap": "round" });
-  const route = svg(trails, "polyline", { "stroke-width": 0.03, "stroke-dasharray": "0.05 0.08", opacity: 0.8 });
-  const trail = svg(trails, "polyline", { "stroke-width": 0.055 });
+  const route = svg(trails, "polyline", { "stroke-width": 2, "stroke-dasharray": "2 5", "vector-effect": "non-scaling-stroke" });
+  const trail = svg(trails, "polyline", { "stroke-width": 3.5, "vector-effect": "non-scaling-stroke" });
   const knob = handle("heading", "the robot's heading",
     ([x, y]) => ({ heading: Math.atan2(y - shown.robot[1], x - shown.robot[0]) }),
     (direction) => ({ heading: shown.heading + (["left", "up"].includes(direction) ? 0.2 : -0.2) }));
@@ -81,6 +81,7 @@ function render({ model, el }) {
     reach = episode.reach;
     const scale = SIDE / 2 / reach;
     set(world, { transform: `translate(${SIDE / 2},${SIDE / 2}) scale(${scale},${-scale})` });
+    for (const { text } of objects) set(text, { transform: `translate(0,${episode.sizes.radius}) scale(${1 / scale},${-1 / scale})` });
   }
   flip.onclick = () => rearrange({ flag: 3 - shown.flag });
   follow(model, "arrangement", (arrangement) => dragging || place(arrangement));
