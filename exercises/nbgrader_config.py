@@ -3,3 +3,8 @@
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "memrl"
+c.GenerateFeedback.preprocessors = [
+    "nbgrader.preprocessors.GetGrades",
+    "memrl_edu.homework.nbgrader_feedback.HideHiddenTests",
+    "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+]

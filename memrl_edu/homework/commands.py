@@ -6,6 +6,58 @@ from typing import Annotated
 import typer
 
 Exercises = Annotated[Path, typer.Option(help="The folder that holds the masters in source/.")]
+Timeout = Annotated[float, typer.Option(help="The CPU seconds that one cell may take.")]
+
+
+def check(notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK")], timeout: Timeout = 30) -> None:
+    """Run a homework's visible checks.
+
+    Exits with 0 only if all of them pass. The notebook is not changed.
+    """
+    from memrl_edu.homework.checking import check
+
+    report = check(notebook, timeout)
+    typer.echo(report)
+    raise typer.Exit(0 if report.passed else 1)
+
+
+def grade(
+    assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT", help="A set, such as hw1_td.")],
+    submissions: Annotated[
+        Path, typer.Argument(metavar="SUBMISSIONS", help="A folder, or the zip from Canvas or Moodle.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="The results' folder.  [default: grades/ASSIGNMENT]")
+    ] = None,
+    exercises: Exercises = Path("exercises"),
+    timeout: Timeout = 30,
+    memory: Annotated[int, typer.Option(help="The megabytes that one notebook may use.")] = 2048,
+    jobs: Annotated[int | None, typer.Option(help="Notebooks at once.  [default: one a core]")] = None,
+    unconfined: Annotated[
+        bool,
+        typer.Option("--unconfined", help="Accept that students' code can reach your files and network."),
+    ] = False,
+    rerun: Annotated[bool, typer.Option("--rerun", help="Run unchanged submissions again too.")] = False,
+) -> None:
+    """Grade a class's submissions.
+
+    Type marks for written answers into grades.csv, and run the command again to add them up. An interrupted
+    run resumes.
+    """
+    from memrl_edu.homework.grading import grade
+
+    report = grade(
+        assignment,
+        submissions,
+        out or Path("grades", assignment),
+        exercises=exercises,
+        timeout=timeout,
+        memory=memory,
+        jobs=jobs,
+        unconfined=unconfined,
+        rerun=rerun,
+    )
+    typer.echo(report)
 
 
 def release(

@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import dis
 import functools
 import io
 import linecache
@@ -16,13 +17,13 @@ from memrl_edu.homework import comparing, selfcheck, traps
 from memrl_edu.homework.notebooks import Role
 
 MAX_OUTPUT = 5000  # characters kept of what one cell prints
-MAX_FIGURES = 4
+MAX_FIGURES = 4  # kept of one cell
+MAX_FIGURE = 300_000  # bytes
 
 # stopped: by a limit, exit() or input(), none of which a student's own Jupyter would have shown as an error.
 State = Literal["ok", "unanswered", "wrong", "error", "stopped"]
 EXITED = "The code called exit()."
 ASKED = "The code called input(), and nobody is there to type."
-OUT_OF_MEMORY = "The code ran out of memory."
 
 
 @dataclass
@@ -94,41 +95,25 @@ class Interpreter:
             names = self.names | self.given
             for module, contents in self.toolkit.items():
                 vars(module).update(contents)
-        before, printed = dict(names), Head()
+        try:
+            statements = compile_cell(source)
+        except (SyntaxError, ValueError, RecursionError) as error:
+            return Outcome("error", "The cell is not valid Python.", f"  {error}")
+        outcome, printed = Outcome(), Head()
         with redirect_stdout(printed), redirect_stderr(printed):
-            outcome = self.execute(source, names, role, skip, starting)
+            for index, statement in enumerate(statements):
+                if index not in skip:
+                    starting(index)
+                    outcome = execute(statement, names) or outcome
+                # An error ends a cell, but only a test ends at a statement that was merely stopped.
+                stopped = index in skip or outcome.state == "stopped"
+                if outcome.state not in ("ok", "stopped") or (stopped and role == "test"):
+                    break
         if role in ("given", "test"):
-            defined = {name: value for name, value in names.items() if before.get(name, before) is not value}
+            defined = {name: names[name] for name in assigned(statements) if name in names}
             self.given.update(defined)
             self.names.update(defined)
         outcome.output = printed.getvalue()
-        return outcome
-
-    def execute(
-        self,
-        source: str,
-        names: dict[str, Any],
-        role: Role,
-        skip: Collection[int],
-        starting: Callable[[int], None],
-    ) -> Outcome:
-        """An error ends the cell. A student's own statement that is merely stopped does not."""
-        outcome = Outcome()
-        try:
-            statements = compile_cell(source)
-        except (SyntaxError, ValueError) as error:
-            return Outcome("error", "The cell is not valid Python.", f"  {error}")
-        for index, statement in enumerate(statements):
-            if index not in skip:
-                starting(index)
-                try:
-                    exec(statement, names)
-                except BaseException as error:
-                    outcome = explain(error)
-            if role in ("given", "test") and (index in skip or outcome.state != "ok"):
-                break
-            if outcome.state not in ("ok", "stopped"):
-                break
         return outcome
 
     def make_shell(self) -> Any:
@@ -167,6 +152,23 @@ def compile_cell(source: str) -> list[types.CodeType]:
     return [compile(ast.Module([statement], []), filename, "exec") for statement in tree.body]
 
 
+def assigned(statements: list[types.CodeType]) -> set[str]:
+    """The names that a cell defines."""
+    steps = (step for statement in statements for step in dis.get_instructions(statement))
+    return {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}
+
+
+def execute(statement: types.CodeType, names: dict[str, Any]) -> Outcome | None:
+    """Run a statement, and return an outcome only if it fails."""
+    try:
+        exec(statement, names)
+    except MemoryError:  # a variable may still hold the memory, so only a new process is safe
+        raise
+    except BaseException as error:
+        return explain(error)
+    return None
+
+
 def explain(error: BaseException) -> Outcome:
     """The outcome of a cell that raised `error`."""
     match error:
@@ -178,8 +180,6 @@ def explain(error: BaseException) -> Outcome:
             return Outcome("stopped", str(error))
         case SystemExit():
             return Outcome("stopped", EXITED)
-        case MemoryError():
-            return Outcome("stopped", OUT_OF_MEMORY)
         case NameError():
             diagnosis = "A name is not defined. Was its cell deleted, or did that cell fail?"
         case _:
@@ -199,6 +199,7 @@ def take_figures(keep: bool) -> list[str]:
             pyplot.figure(number).savefig(png, format="png", dpi=80)
         except Exception:  # a label that cannot be typeset costs only the picture
             continue
-        figures.append(base64.b64encode(png.getvalue()).decode())
+        if png.tell() <= MAX_FIGURE:
+            figures.append(base64.b64encode(png.getvalue()).decode())
     pyplot.close("all")
     return figures

@@ -9,6 +9,7 @@ from memrl_edu.errors import BadInput
 
 MAX_NOTEBOOK = 50 * 2**20  # bytes; a homework with every plot saved in it has about one megabyte
 MAX_CELLS = 2000
+MAX_CODE = 1_000_000  # characters
 
 # given: the instructor's code. answer: the student's code. test: marked by running it. written: marked by
 # the instructor. text: prose. own: a cell that the student added.
@@ -23,6 +24,11 @@ class Cell:
     name: str = ""  # nbgrader's grade_id
     id: str = ""  # Jupyter's own
     points: float = 0
+    checksum: str = ""  # of the cell as it was released
+
+    @property
+    def is_graded(self) -> bool:
+        return self.role in ("test", "written")
 
     @property
     def question(self) -> str:
@@ -54,6 +60,8 @@ def parse(data: bytes) -> list[Cell]:
         raise BadInput("the file is corrupt or is not a Jupyter notebook") from None
     if len(parsed) > MAX_CELLS:
         raise BadInput(f"the notebook has more than {MAX_CELLS:,} cells")
+    if sum(len(cell.source) for cell in parsed if cell.is_code) > MAX_CODE:
+        raise BadInput(f"the notebook has more than {MAX_CODE:,} characters of code")
     return parsed
 
 
@@ -74,7 +82,12 @@ def to_cell(raw: dict[str, Any]) -> Cell:
     else:
         role = "own"
     source = "".join(raw.get("source") or "").replace("\r\n", "\n").encode(errors="replace").decode()
-    cell_id = raw.get("id") or metadata.get("id") or ""
     return Cell(
-        source, is_code, role, str(marks.get("grade_id") or ""), str(cell_id), float(marks.get("points") or 0)
+        source,
+        is_code,
+        role,
+        name=str(marks.get("grade_id") or ""),
+        id=str(raw.get("id") or metadata.get("id") or ""),
+        points=float(marks.get("points") or 0),
+        checksum=str(marks.get("checksum") or ""),
     )

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from memrl_edu.errors import BadInput
+from memrl_edu.homework import sandbox
+from memrl_edu.homework.grading import grade
+from memrl_edu.homework.release import student_edition
+from tests.homework.classroom import hand_in, sheet, write_master
+
+
+@pytest.fixture(scope="session")
+def exercises(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exercises")
+    write_master(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def edition(exercises):
+    return json.loads(student_edition(exercises, "toy")["toy.ipynb"])
+
+
+@pytest.fixture(scope="session")
+def why_unconfined():
+    try:
+        sandbox.confinement([])
+    except BadInput as error:
+        return str(error)
+    return None
+
+
+@pytest.fixture
+def confined(why_unconfined):
+    if why_unconfined:
+        pytest.skip(why_unconfined)
+
+
+@pytest.fixture
+def graded(exercises, tmp_path, why_unconfined):
+    """Adds files to tmp_path/in, grades the toy set into tmp_path/out and returns the rows."""
+
+    def run(files, **options):
+        options = {"exercises": exercises, "unconfined": bool(why_unconfined)} | options
+        grade("toy", hand_in(tmp_path / "in", files), tmp_path / "out", **options)
+        return sheet(tmp_path / "out")
+
+    return run

@@ -1,0 +1,110 @@
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+
+import pytest
+from nbgrader.api import Gradebook
+
+import memrl_edu
+from memrl_edu.errors import BadInput
+from memrl_edu.homework.release import contents, release
+from tests.homework.classroom import SECRET, answered, hand_in, write_master
+from tests.homework.sets import EXERCISES, ROOT, SETS, secrets, squeezed
+
+
+def test_a_stale_edition_is_reported_and_then_renewed(tmp_path):
+    master, edition = write_master(tmp_path), tmp_path / "release/toy/toy.ipynb"
+    assert release(tmp_path) == [edition]
+    assert release(tmp_path, check=True) == []
+    master.write_bytes(master.read_bytes().replace(b"A toy set", b"A new title"))
+    assert release(tmp_path, check=True) == [edition]
+    assert b"A new title" not in edition.read_bytes()
+    release(tmp_path)
+    assert b"A new title" in edition.read_bytes()
+
+
+def test_work_and_stray_files_are_refused_and_kept(tmp_path, edition):
+    write_master(tmp_path)
+    hand_in(tmp_path, {"release/toy/toy.ipynb": answered(edition)})
+    with pytest.raises(BadInput, match="has written answers"):
+        release(tmp_path)
+    (tmp_path / "release/toy/toy.ipynb").rename(tmp_path / "release/toy/mine.ipynb")
+    with pytest.raises(BadInput, match="comes from no master"):
+        release(tmp_path)
+    assert json.loads((tmp_path / "release/toy/mine.ipynb").read_bytes()) == answered(edition)
+
+
+def test_a_broken_master_is_explained(tmp_path):
+    master = write_master(tmp_path)
+    master.write_bytes(master.read_bytes().replace(b"END SOLUTION", b"END"))
+    with pytest.raises(BadInput, match="no end solution statement"):
+        release(tmp_path)
+
+
+def test_every_edition_has_a_master():
+    assert sorted({file.split("/")[0] for file in contents(EXERCISES / "release")}) == SETS
+
+
+def leaks(files):
+    """The files that hold a secret, or are named as private ones are."""
+    hidden, found = [secret for name in SETS for secret in secrets(name)], []
+    for name, data in files.items():
+        text = data.decode(errors="replace")
+        if name.endswith(".ipynb"):
+            text = "".join("".join(cell["source"]) for cell in json.loads(data)["cells"])
+        text = squeezed(text)
+        if {"source", "answers"} & set(name.split("/")) or any(secret in text for secret in hidden):
+            found.append(name)
+    return found
+
+
+def test_the_search_for_leaks_finds_a_master():
+    assert leaks({"a.ipynb": (EXERCISES / "source/hw1_td/hw1_td.ipynb").read_bytes()}) == ["a.ipynb"]
+
+
+def test_a_students_copy_has_every_set_and_no_secret(tmp_path):
+    memrl_edu.init(tmp_path)
+    files = contents(tmp_path)
+    assert {f"exercises/{name}" for name in contents(EXERCISES / "release")} <= set(files)
+    assert leaks(files) == []
+
+
+def test_the_distributions_have_every_set_and_no_secret(tmp_path):
+    command = [sys.executable, "-m", "build", "--no-isolation", "--sdist", "--wheel", "-o", tmp_path, ROOT]
+    subprocess.run(command, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        files = {name: wheel.read(name) for name in wheel.namelist()}
+    assert all(f"memrl_edu/_course/exercises/{name}/{name}.ipynb" in files for name in SETS)
+    assert "memrl_edu/homework/templates/feedback.html" in files
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
+        files |= {entry.name: sdist.extractfile(entry).read() for entry in sdist if entry.isfile()}
+    assert leaks(files) == []
+
+
+def test_nbgraders_own_commands_agree_with_ours(tmp_path, edition, graded):
+    write_master(tmp_path)
+    shutil.copy(EXERCISES / "nbgrader_config.py", tmp_path)
+    notebook = answered(edition, double="def double(x): return abs(2 * x)")
+    hand_in(tmp_path, {"submitted/ann/toy/toy.ipynb": notebook})
+
+    def nbgrader(command):
+        subprocess.run([sys.executable, "-m", "nbgrader", command, "toy"], cwd=tmp_path, check=True)
+
+    nbgrader("generate_assignment")
+    assert release(tmp_path, check=True) == []
+    nbgrader("autograde")
+    ours = graded({"ann.ipynb": notebook})["ann"]
+    with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}", "memrl") as book:
+        assert book.find_submission("toy", "ann").score == float(ours["score"]) == 2
+        written = book.find_grade("why", "toy", "toy", "ann")
+        assert written.needs_manual_grade
+        written.manual_score = 3  # as Formgrader does
+        book.db.commit()
+    nbgrader("generate_feedback")
+    feedback = (tmp_path / "feedback/ann/toy/toy.html").read_text(encoding="utf-8")
+    assert "5.0 / 7.0" in feedback
+    assert "it was a hidden one" in feedback
+    assert SECRET not in feedback
