@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from memrl_edu import checks, storage
+from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.agents.base import Agent
 from memrl_edu.agents.rcnn import Rcnn
@@ -113,6 +114,8 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
         raise BadInput("it was trained with your own step function, so pass that as load(path, cell=...).")
     if "count" in actions:
         description["actions"] = Discrete(actions["count"])
+    elif "counts" in actions:
+        description["actions"] = MultiDiscrete(tuple(actions["counts"]))
     else:
         description["actions"] = Continuous(tuple(actions["low"]), tuple(actions["high"]))
     weights = {

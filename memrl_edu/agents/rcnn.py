@@ -1,17 +1,17 @@
 """The agent that the RCNN's two phases make: a model of the task, and a control network inside it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from memrl_edu import checks
-from memrl_edu.agents.action_code import ActionCode
+from memrl_edu.agents.action_code import ActionCode, Space
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
 from memrl_edu.networks import rcnn
-from memrl_edu.tasks.base import Actions, Discrete
 
 MAX_PAST = 1000
 
@@ -20,12 +20,12 @@ MAX_PAST = 1000
 class Rcnn:
     """Its memory is the state s, (batch, units). Its methods take and give values in the task's own units.
 
-    Beside the network's, its weights hold the "mean" and "scale" of each observation entry in the log.
+    Beside the network's, its weights hold the "mean" and "scale" that standardise each observation entry.
     """
 
     weights: Weights = field(repr=False)
     observation_size: int
-    actions: Actions
+    actions: Space
     ordered: bool = True  # False for discrete actions of which none lies between two others
     past: int = 10  # the steps unfolded before the present
     cell: rcnn.Cell = field(default=rcnn.step, repr=False)
@@ -39,7 +39,7 @@ class Rcnn:
         """The number of state neurons."""
         return len(self.weights["C"])
 
-    @property
+    @cached_property
     def code(self) -> ActionCode:
         """How actions enter and leave the network."""
         return ActionCode(self.actions, self.ordered)
@@ -59,7 +59,7 @@ class Rcnn:
         """
         seen = self._seen(observations, "batch")
         state = self.first_state(seen) if state is None else state
-        actions, state, _ = self.advance(checks.finite_array("state", state, (len(seen), self.units)), seen)
+        actions, state, _ = self._advance(checks.finite_array("state", state, (len(seen), self.units)), seen)
         return actions, state
 
     def predict(self, observations: ArrayLike, actions: ArrayLike) -> Array:
@@ -68,8 +68,7 @@ class Rcnn:
         It sees `observations`, (time, batch, entries), while they last, and its own predictions from then on.
         """
         seen = self._seen(observations, "time", "batch")
-        entries = () if isinstance(self.actions, Discrete) else (self.code.size,)
-        coded = self.code.encode(checks.finite_array("actions", actions, ("time", seen.shape[1], *entries)))
+        coded = self.code.encode(self.code.checked("actions", actions, "time", seen.shape[1]))
         if not len(seen) or not len(coded):
             raise BadInput("A prediction needs at least one observation and one action.")
         before, idle = self._made_up_past(seen[0])
@@ -83,13 +82,9 @@ class Rcnn:
         """
         checks.whole("steps", steps, 1, 1_000_000)
         seen = self._seen(starts, "batch")
-        return self.look_ahead(self.first_state(seen), seen, steps)
-
-    def look_ahead(self, state: Array, seen: Array, steps: int) -> tuple[Array, Array]:
-        """What `imagine` gives, from any state and standardised observation."""
-        observations, actions = [seen], []
+        state, observations, actions = self.first_state(seen), [seen], []
         for _ in range(steps):
-            action, state, seen = self.advance(state, seen)
+            action, state, seen = self._advance(state, seen)
             observations.append(seen)
             actions.append(action)
         return self.restore(np.array(observations)), np.array(actions)
@@ -98,7 +93,7 @@ class Rcnn:
         """The state in which an episode begins, given its first observation, standardised."""
         return rcnn.recall(self.cell, self.weights, *self._made_up_past(seen))
 
-    def advance(self, state: Array, seen: Array) -> tuple[Array, Array, Array]:
+    def _advance(self, state: Array, seen: Array) -> tuple[Array, Array, Array]:
         """The action, the next state and the next standardised observation that the model expects."""
         code, taken = self.code, []
 
@@ -115,6 +110,6 @@ class Rcnn:
         )
 
     def _made_up_past(self, seen: Array) -> tuple[Array, Array]:
-        """Before an episode the first observation stood still, and no action was taken. Logs are read so too."""
+        """Before an episode, its first observation stood still and no action was taken."""
         idle = np.zeros((self.past, *seen.shape[:-1], self.code.size))
         return np.broadcast_to(seen, (self.past, *seen.shape)), idle

@@ -14,10 +14,12 @@ from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
+from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
 from memrl_edu.tasks.mountain_car import LEFT_WALL, MountainCar, at_rest
 
 OBSERVATIONS = 100_000
+HORIZON = {"standard": 120, "simplified": 25}  # decisions: enough to arrive, with a little to spare
 NOTE = (
     "The network is the RCNN of Schaefer, Udluft and Zimmermann. "
     "The fast recipe that trains it is ours, and not the paper's."
@@ -45,8 +47,9 @@ def prepare(
     settings = recipe(task, gradient)
 
     def run() -> Iterator[Progress]:
-        agent = yield from learn(task, random_log(task, observations, seed), settings, seed)
-        require_arrival(task, agent)
+        for progress in learn(task, random_log(task, observations, seed), settings, seed):
+            yield progress
+        require_arrival(task, progress.agent)
 
     return Training(
         run(),
@@ -61,25 +64,26 @@ def prepare(
 
 
 def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
-    """Our settings for both phases."""
-    return rcnn.Settings(
-        rcnn_dynamics.Settings(
-            units=8, spread=0.5, decay=1e-10, first_past=0, iterations=4, windows=500, gradient=gradient
-        ),
-        rcnn_control.Settings(
-            units=8,
-            iterations=120,
-            restarts=8,
-            rate=0.3,
-            spread=1.0,
-            faint=0.2,
-            horizon=120 // task.hold,
-            discount=0.98**task.hold,
-            from_starts=12,
-            from_log=0,
-            gradient=gradient,
-        ),
+    """Our settings for both phases. The log is free of noise, so the model is fitted as closely as may be."""
+    dynamics = rcnn_dynamics.Settings(units=8, windows=500, span=1, decay=1e-10, gradient=gradient)
+    if 1 in task.observed:
+        dynamics = replace(dynamics, spread=0.5, first_past=0, first_iterations=60, iterations=4)
+    else:  # the state has to work the velocity out from the past, which takes a longer fit
+        dynamics = replace(dynamics, spread=0.3, first_iterations=120, iterations=120 // task.hold + 20)
+    control = rcnn_control.Settings(
+        units=8,
+        horizon=HORIZON[task.setting],
+        discount=0.98**task.hold,
+        iterations=120,
+        rate=0.3,
+        restarts=8,  # some take the first swing the wrong way, and no small change mends that
+        from_starts=12,
+        from_log=0,
+        spread=1.0,
+        faint=0.2,
+        gradient=gradient,
     )
+    return rcnn.Settings(dynamics, control)
 
 
 def random_log(task: MountainCar, observations: int, seed: int) -> logs.Log:
@@ -91,7 +95,9 @@ def random_log(task: MountainCar, observations: int, seed: int) -> logs.Log:
     return logs.collect(replace(task, time_limit=1000), observations, rng, behaviour, cars)
 
 
-def learn(task: MountainCar, log: logs.Log, settings: rcnn.Settings, seed: int = 0, **own: Any) -> rcnn.Run:
+def learn(
+    task: MountainCar, log: logs.Log, settings: rcnn.Settings, seed: int = 0, **own: Any
+) -> Iterator[Progress]:
     """Both phases on any log of `task`. `own` may give `rcnn.train` a `cell` and its `weights`."""
     return rcnn.train(without_crashes(task, log), objective(task), settings, seed, ordered=True, **own)
 
@@ -104,7 +110,7 @@ def without_crashes(task: MountainCar, log: logs.Log) -> logs.Log:
     return log.where((position > LEFT_WALL + 0.04) & (position < task.goal))  # it rolls back off the wall
 
 
-def objective(task: MountainCar, width: float = 0.07) -> rcnn_control.Objective:
+def objective(task: MountainCar, width: float = 0.07) -> Objective:
     """The paper's reward, 1 at the goal and 0 elsewhere, smoothed into a sigmoid `width` wide."""
     entry = task.observed.index(0)
 
@@ -115,7 +121,7 @@ def objective(task: MountainCar, width: float = 0.07) -> rcnn_control.Objective:
         """The steps that are left when each car arrives."""
         return np.logical_or.accumulate(observations[..., entry] >= task.goal).sum(axis=0)
 
-    return rcnn_control.Objective(reward, task.observe(at_rest(car_scores.spaced_starts(256))), promptness)
+    return Objective(reward, task.observe(at_rest(car_scores.spaced_starts(256))), promptness)
 
 
 def require_arrival(task: MountainCar, agent: Agent) -> None:

@@ -16,6 +16,7 @@ from memrl_edu.arrays import Array, Weights
 
 Errors = Callable[[Weights], Array]
 
+PROBES = 3
 MIN_DAMPING = 1e-13
 MAX_DAMPING = 1e6  # steps this cautious that still do not help mean that the fit is over
 
@@ -35,13 +36,13 @@ def lbfgs(errors: Errors, weights: Weights, decay: float, iterations: int) -> tu
 
 
 def levenberg_marquardt(
-    errors: Errors, weights: Weights, decay: float, examples: int, probes: int, rng: Generator
+    errors: Errors, weights: Weights, decay: float, examples: int, rng: Generator
 ) -> Iterator[tuple[Weights, float]]:
     """Damped Gauss-Newton steps, each giving weights and their loss, for as long as the loss falls.
 
     The method needs each example's own gradient. So each gets its own copy of the weights, along a new first
     axis, and one backward pass gives them all. `errors` returns (examples, outputs). A pass for each output
-    would give the whole Jacobian; `probes` random mixtures of the outputs tell its curvature well enough.
+    would give the whole Jacobian; a few random mixtures of the outputs tell its curvature well enough.
     """
     flat, unflatten = flatten(weights)
 
@@ -59,7 +60,7 @@ def levenberg_marquardt(
 
     rows, residuals, loss = evaluate(flat)
     outputs, identity, damping = residuals.shape[1], np.eye(len(flat)), 1e-3
-    probes = min(probes, outputs)
+    probes = min(PROBES, outputs)
     while True:
         yield unflatten(flat), loss
         # The first mixture is the errors themselves, and so gives the exact gradient too.

@@ -9,9 +9,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from memrl_edu import checks
+from memrl_edu.agents.action_code import ActionCode, Space
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.tasks.base import Actions, Continuous, Discrete, Task
+from memrl_edu.tasks.base import Actions, Discrete, Step, Task
 
 MAX_DECISIONS = 10_000_000
 
@@ -26,11 +27,11 @@ class Log:
     actions: Array  # (decisions,) or (decisions, action entries): what was done
     outcomes: Array  # (decisions, entries): what was seen next
     ends: Array  # (decisions,): whether the episode's record stops here
-    space: Actions  # what could have been done
+    space: Space  # what could have been done
 
     @classmethod
     def from_episodes(
-        cls, observations: Sequence[ArrayLike], actions: Sequence[ArrayLike], space: Actions
+        cls, observations: Sequence[ArrayLike], actions: Sequence[ArrayLike], space: Space
     ) -> "Log":
         """Check and join episodes of any lengths. In each, action t leads from observation t to t + 1.
 
@@ -45,7 +46,7 @@ class Log:
         for number, (seen, done) in enumerate(zip(observations, actions, strict=True)):
             entries = episodes[0].observation_size if episodes else "entries"
             seen = checks.finite_array(f"The observations of episode {number}", seen, ("time", entries))
-            done = _checked_actions(f"The actions of episode {number}", done, space)
+            done = ActionCode(space).checked(f"The actions of episode {number}", done, "time")
             if len(seen) < 2 or len(done) not in (len(seen) - 1, len(seen)):
                 raise BadInput(
                     f"Episode {number} has {len(seen)} observations and {len(done)} actions, "
@@ -81,6 +82,29 @@ class Log:
         """The row at which each episode ends."""
         return np.flatnonzero(self.ends)
 
+    @cached_property
+    def deviations(self) -> Array:
+        """The standard deviation of each observation entry."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.sqrt((self.observations.var(axis=0) + self.outcomes.var(axis=0)) / 2)
+
+    def require_variety(self) -> None:
+        """Refuse a log from which no model could tell what the actions do."""
+        for entry, deviation in enumerate(self.deviations):
+            if not np.isfinite(deviation):
+                raise BadInput(f"Observation entry {entry} of the log is too large to compute with.")
+            if deviation <= 1e-10 * abs(self.observations[0, entry]):
+                raise BadInput(f"Observation entry {entry} never changes in the log, so leave it out.")
+        for entry, changes in enumerate(np.ptp(self.actions.reshape(len(self), -1), axis=0)):
+            if not changes:
+                raise BadInput(f"Action entry {entry} never changes in the log, so its effect is unknown.")
+
+    def split(self, share: float = 0.1) -> tuple["Log", "Log"]:
+        """A log to fit to, and its last `share` to test on."""
+        checks.between("share", share, 0, 1)
+        held_out = np.arange(len(self)) >= round((1 - share) * len(self))
+        return self.where(~held_out), self.where(held_out)
+
     def where(self, keep: Array) -> "Log":
         """Only the rows marked in `keep`, (decisions,). An episode is cut in two where rows are left out."""
         if not keep.any():
@@ -109,6 +133,53 @@ def join(logs: Sequence[Log]) -> Log:
     )
 
 
+class Recorder:
+    """`batch` episodes side by side that write down each of their `decisions` decisions as it is taken."""
+
+    def __init__(self, task: Task, decisions: int, rng: Generator, batch: int = 1) -> None:
+        checks.whole("observations", decisions, 1, MAX_DECISIONS)
+        checks.whole("batch", batch, 1, decisions)
+        if decisions % batch:
+            raise BadInput(f"{decisions:,} decisions cannot be shared evenly among {batch:,} episodes.")
+        self.decisions, self.taken = decisions, 0
+        self._space, self._batch, self._episodes = task.actions, batch, task.start(batch, rng)
+        self._columns: list[Array] = []  # the first four fields of a log, each (batch, time, ...)
+
+    @property
+    def observation(self) -> Array:
+        """What to act on next, (batch, entries)."""
+        return self._episodes.observation
+
+    def step(self, actions: Array) -> Step:
+        """Take one action in every episode."""
+        seen, actions = self.observation.copy(), np.asarray(actions)
+        step = self._episodes.step(actions)
+        row = seen, actions, step.observation, step.terminated | step.truncated
+        if not self._columns:
+            shape = self._batch, self.decisions // self._batch
+            kinds = float, float, float, bool
+            self._columns = [
+                np.empty(shape + part.shape[1:], kind) for part, kind in zip(row, kinds, strict=True)
+            ]
+        for column, part in zip(self._columns, row, strict=True):
+            column[:, self.taken // self._batch] = part
+        self.taken += self._batch
+        return step
+
+    @property
+    def log(self) -> Log:
+        """Every decision so far."""
+        if not self.taken:
+            raise BadInput("No decision has been taken yet, so there is no log.")
+        steps = self.taken // self._batch
+        seen, actions, outcomes, ends = (np.concatenate(column[:, :steps]) for column in self._columns)
+        ends[steps - 1 :: steps] = True
+        for observations in seen, outcomes:
+            checks.finite_array("The task's observations", observations, ("decisions", "entries"))
+        actions = ActionCode(self._space).checked("The actions", actions, "decisions")
+        return Log(seen, actions, outcomes, ends, self._space)
+
+
 def collect(
     task: Task, decisions: int, rng: Generator, behaviour: Behaviour | None = None, batch: int = 1
 ) -> Log:
@@ -116,39 +187,27 @@ def collect(
 
     Without a `behaviour`, the actions are random.
     """
-    checks.whole("observations", decisions, 1, MAX_DECISIONS)
-    checks.whole("batch", batch, 1, decisions)
-    if decisions % batch:
-        raise BadInput(f"{decisions:,} decisions cannot be shared evenly among {batch:,} episodes.")
     behaviour = behaviour or random_behaviour(task.actions, rng)
-    episodes, steps = task.start(batch, rng), decisions // batch
-    columns: list[Array] = []
-    for t in range(steps):
-        seen = episodes.observation.copy()
-        actions = behaviour(seen)
-        step = episodes.step(actions)
-        row = seen, actions, step.observation, step.terminated | step.truncated | (t == steps - 1)
-        columns = columns or [np.empty((batch, steps, *part.shape[1:]), part.dtype) for part in row]
-        for column, part in zip(columns, row, strict=True):
-            column[:, t] = part
-    seen, actions, outcomes, ends = (column.reshape(decisions, *column.shape[2:]) for column in columns)
-    for observations in seen, outcomes:
-        checks.finite_array("The task's observations", observations, (decisions, task.observation_size))
-    return join([Log(seen, actions, outcomes, ends, task.actions)])
+    recorder = Recorder(task, decisions, rng, batch)
+    while recorder.taken < decisions:
+        recorder.step(behaviour(recorder.observation))
+    return recorder.log
 
 
 def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behaviour:
     """Uniform random actions, each kept for `hold` steps on average. Kept actions travel further."""
     checks.between("hold", hold, 1, MAX_DECISIONS)
+    low, high = ActionCode(space).bounds()
     last: Array | None = None
 
     def behave(observations: Array) -> Array:
         nonlocal last
         count = len(observations)
+        actions: Array
         if isinstance(space, Discrete):
             actions = rng.integers(space.count, size=count)
         else:
-            actions = rng.uniform(space.low, space.high, (count, len(space.low)))
+            actions = rng.uniform(low, high, (count, len(low)))
         if last is not None and hold > 1:
             kept = rng.random(count) > 1 / hold
             actions[kept] = last[kept]
@@ -156,18 +215,3 @@ def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behavio
         return actions
 
     return behave
-
-
-def _checked_actions(name: str, value: ArrayLike, space: Actions) -> Array:
-    if isinstance(space, Continuous):
-        actions = checks.finite_array(name, value, ("time", len(space.low))).astype(float)
-        slack = 1e-6 * np.subtract(space.high, space.low)  # bounds and actions may differ in precision
-        wrong = ((actions < space.low - slack) | (actions > space.high + slack)).any(axis=1)
-        allowed = f"lie from {space.low} to {space.high}"
-    else:
-        actions = checks.finite_array(name, value, ("time",))
-        wrong = (actions < 0) | (actions >= space.count) | (actions % 1 != 0)
-        allowed = f"be whole numbers from 0 to {space.count - 1}"
-    if wrong.any():
-        raise BadInput(f"{name} must {allowed}, but action {wrong.argmax()} is {actions[wrong.argmax()]}.")
-    return actions if isinstance(space, Continuous) else actions.astype(int)

@@ -1,48 +1,31 @@
 """The RCNN's phase 2: learn a policy inside the frozen model (Schaefer, Udluft and Zimmermann, eq. 3)."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 
 import autograd.numpy as anp
 import numpy as np
-from autograd import grad, make_vjp
+from autograd import make_vjp
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
 from memrl_edu import checks
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array, Weights
-from memrl_edu.errors import BadInput, TrainingFailed
+from memrl_edu.errors import TrainingFailed
 from memrl_edu.learners.adam import Adam
 from memrl_edu.learners.logs import Log
+from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
 from memrl_edu.learners.rcnn_dynamics import require_usable
-from memrl_edu.learners.windows import cut, spread_moments
-from memrl_edu.networks import rcnn, rcnn_fused
+from memrl_edu.learners.windows import cut, spread_moments, thinned
+from memrl_edu.networks import cells, rcnn, rcnn_fused
 
 PHASE = "learning the policy"
 REPORT_EVERY = 2  # iterations
 MAX_STARTS = 1000  # more are thinned out evenly
 TRIALS = 128  # imagined episodes by which the restarts are compared
+RIDGE = 1e-3  # pre-state directions this much weaker than the strongest are the model's own noise
 PRECISION = np.float32  # twice as quick, and the policy needs no more
-
-
-@dataclass(frozen=True, eq=False)
-class Objective:
-    """What the policy is for, in the task's own units.
-
-    `reward` is the paper's c(G h(x)). From observations, (..., entries), and the actions that led to them,
-    (..., action entries), it gives rewards, (...). It is written in `autograd.numpy` and must be smooth, as
-    the policy learns from its slope alone. The actions are not rounded, and unordered ones come as shares.
-
-    `judge` chooses among the restarts. From imagined observations, (time, batch, entries), it gives scores,
-    (batch,). It need not be smooth. By default it is the discounted reward.
-    """
-
-    reward: Callable[[Array, Array], Array]
-    starts: ArrayLike | None = None  # (count, entries): where episodes begin; by default, as in the log
-    judge: Callable[[Array], Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +60,7 @@ class Settings:
         checks.between("noise", self.noise, 0, 100)
         checks.between("spread", self.spread, 0, 10)
         checks.between("faint", self.faint, 1e-4, 10)
-        checks.one_of("gradient", self.gradient, rcnn_fused.GRADIENTS)
+        checks.one_of("gradient", self.gradient, cells.GRADIENTS)
 
 
 def optimise(
@@ -90,7 +73,8 @@ def optimise(
 ) -> Iterator[Progress]:
     """Give `agent` a new control network. The windows of `log` around `moments` are its logged starts."""
     require_usable(agent, log)
-    starts = checked_starts(objective, agent, log)
+    objective.require_fit_for(agent, log)
+    starts = thinned(objective.first_observations(log), MAX_STARTS)
     moments = spread_moments(log, MAX_STARTS, rng) if moments is None else moments
     agent = replace(agent, origin={**agent.origin, "control": asdict(settings)})
     frozen = replace(agent, weights=_single(agent.weights))
@@ -101,7 +85,7 @@ def optimise(
     states = np.concatenate([states, agent.first_state(agent.standardise(starts))], dtype=PRECISION)
     seen = np.concatenate([seen, agent.standardise(starts)], dtype=PRECISION)
     noise = (settings.noise * residuals).astype(PRECISION)
-    centre, whiten = _whitening(pre_states, settings.faint)
+    centre, whiten = _whitening(pre_states, log.outcomes[moments] - log.observations[moments], settings.faint)
 
     def unwhitened(control: Weights) -> Weights:
         E = whiten @ control["E"]
@@ -141,32 +125,10 @@ def optimise(
         rate = settings.rate * min(1, 1.9 - 1.8 * done)
         control = adam.descend(control, downhill, dict.fromkeys(control, rate))
 
-    trials = _thinned(starts, TRIALS)
+    trials = thinned(starts, TRIALS)
     candidates = (restart(control, number) for number in range(settings.restarts))
-    best = max(candidates, key=lambda candidate: _merit(candidate, trials, objective, settings))
+    best = max(candidates, key=lambda one: objective.merit(one, trials, settings.horizon, settings.discount))
     yield Progress(best, 1.0, settings.iterations, PHASE, measures)
-
-
-def checked_starts(objective: Objective, agent: Rcnn, log: Log) -> Array:
-    """The observations from which episodes begin, once the reward has proved fit to learn from."""
-    given = log.observations[log.first_rows] if objective.starts is None else objective.starts
-    starts = checks.finite_array("starts", given, ("count", log.observation_size))
-    if not len(starts):
-        raise BadInput("starts must hold at least one observation.")
-
-    rows = _thinned(np.arange(len(log)), 10_000)[None, None]  # shaped as in training: time, restart, batch
-    sample = log.outcomes[rows], agent.code.relax(agent.code.encode(log.actions[rows]))
-    checks.finite_array("The reward's result", objective.reward(*sample), rows.shape)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # autograd's own note on a flat function
-            slopes = grad(lambda both: anp.sum(1.0 * objective.reward(*both)))(sample)
-    except (TypeError, ValueError, NotImplementedError) as error:
-        raise BadInput("autograd cannot differentiate the reward: write it with autograd.numpy.") from error
-    if not any(np.nan_to_num(slope).any() for slope in slopes):
-        raise BadInput(
-            "The reward is flat all over the log, but the policy learns from its slope: smooth it."
-        )
-    return _thinned(starts, MAX_STARTS)
 
 
 def _presents(agent: Rcnn, log: Log, moments: Array) -> tuple[Array, Array, Array, Array]:
@@ -182,16 +144,20 @@ def _presents(agent: Rcnn, log: Log, moments: Array) -> tuple[Array, Array, Arra
     return states, seen[-1], pre_states[0], targets[-1] - predictions
 
 
-def _whitening(pre_states: Array, faint: float) -> tuple[Array, Array]:
-    """A centre and a matrix that give the pre-state uncorrelated entries of about unit size.
+def _whitening(pre_states: Array, changes: Array, faint: float) -> tuple[Array, Array]:
+    """A centre and a matrix that turn the pre-state into features of about unit size.
 
-    What matters for control, such as a velocity, may be a weak direction of the pre-state, and would be
-    learned slowly. The change is linear, so it folds into E and b, and equation 2 stands as it is.
+    They are its principal components, and its best linear guess at how the observation is about to change:
+    a hidden velocity is a faint direction of the pre-state, from which a policy would learn too slowly. All
+    this is linear, so it folds into E and b, and equation 2 stands as it is.
     """
     centre = pre_states.mean(axis=0, keepdims=True)
-    _, sizes, directions = np.linalg.svd((pre_states - centre) / len(pre_states) ** 0.5, full_matrices=False)
-    whiten = directions.T / np.hypot(sizes, faint * sizes[0] + 1e-6)
-    return centre.astype(PRECISION), whiten.astype(PRECISION)
+    patterns, sizes, directions = np.linalg.svd(pre_states - centre, full_matrices=False)
+    sizes, strongest = sizes / len(pre_states) ** 0.5, sizes[0] / len(pre_states) ** 0.5 + 1e-6
+    components = directions.T / np.hypot(sizes, faint * strongest)
+    changes = changes / np.maximum(np.linalg.norm(changes, axis=0), 1e-12)
+    guesses = directions.T * sizes / (sizes**2 + (RIDGE * strongest) ** 2) @ patterns.T @ changes
+    return centre.astype(PRECISION), np.hstack([components, guesses], dtype=PRECISION)
 
 
 def _unit_length(gradient: Weights) -> Weights:
@@ -200,22 +166,9 @@ def _unit_length(gradient: Weights) -> Weights:
     return _single({name: np.nan_to_num(part / np.sqrt(squares)) for name, part in gradient.items()})
 
 
-def _merit(agent: Rcnn, starts: Array, objective: Objective, settings: Settings) -> float:
-    """How well the agent does in its own model, with its actions rounded as they will be in the task."""
-    observations, actions = agent.imagine(starts, settings.horizon)
-    if objective.judge:
-        return float(np.mean(objective.judge(observations)))
-    rewards = objective.reward(observations[1:], agent.code.relax(agent.code.encode(actions)))
-    return float(np.mean(settings.discount ** np.arange(settings.horizon) @ rewards))
-
-
 def _stratified(size: int, count: int, rng: Generator) -> Array:
     """One random row from each of `count` equal parts of `size` rows."""
     return ((np.arange(count) + rng.random(count)) * size / count).astype(int)
-
-
-def _thinned(rows: Array, most: int) -> Array:
-    return rows[:: -(-len(rows) // most)]
 
 
 def _single(weights: Weights) -> Weights:

@@ -11,6 +11,7 @@ from memrl_edu.learners.logs import Log
 
 CANDIDATES = 10  # rows looked at for each one chosen, so that the work does not grow with the log
 REGIONS = 64
+EARLY = 5  # an episode's first steps get an eighth more, as every episode passes through them
 
 
 class Windows(NamedTuple):
@@ -48,8 +49,14 @@ def spread_moments(log: Log, count: int, rng: Generator) -> Array:
     situations = np.vstack([log.observations[rows].T, (log.outcomes[rows] - log.observations[rows]).T])
     deviations = situations.std(axis=1, keepdims=True)
     region = _regions(situations / np.where(deviations > 0, deviations, 1))
-    rarity = 1 / np.bincount(region)[region]
+    early = rows - log.first_rows[log.episode[rows]] < EARLY
+    rarity = 1 / np.bincount(region)[region] + early * REGIONS / 8 / max(early.sum(), 1)
     return rng.choice(rows, count, replace=False, p=rarity / rarity.sum())
+
+
+def thinned(rows: Array, most: int) -> Array:
+    """Evenly spaced rows, `most` of them or fewer."""
+    return rows[:: -(-len(rows) // most)]
 
 
 def _regions(points: Array) -> Array:

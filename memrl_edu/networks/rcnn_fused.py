@@ -21,7 +21,7 @@ Gradients = Callable[[Array], tuple[Array, ...]]
 
 
 def choose(cell: rcnn.Cell, gradient: str) -> tuple[Callable, Callable]:
-    """`predict` and `imagine`: the primitives if they are asked for and fit `cell`, or else plain autograd."""
+    """`predict` and `imagine`: the primitives if they are asked for and fit `cell`, else plain autograd."""
     checks.one_of("gradient", gradient, GRADIENTS)
     if gradient == "fused" and cell is rcnn.step:
         return predict, imagine
