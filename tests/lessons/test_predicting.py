@@ -54,3 +54,10 @@ def test_td_at_its_best_beats_monte_carlo_and_equals_it_without_a_future():
 
 def test_c_is_worth_what_the_summary_says():
     assert lesson.TASK.true_values(0.9)[3] == pytest.approx(0.26, abs=0.005)
+
+
+def test_news_of_the_reward_reaches_a_at_the_fifth_sweep():
+    widget = lesson.sweep_lab(unwritten)
+    for sweeps, moved in [(4, False), (5, True)]:
+        widget.controls["sweeps"].value = sweeps
+        assert (widget.figure.axes[0].lines[-1].get_ydata()[0] > 0) == moved
