@@ -14,6 +14,8 @@ dependencies:
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0
+  - pillow>=10.3
+  - pygame>=2.5
   - scipy>=1.13
   - threadpoolctl>=3.5
   - tqdm>=4.66

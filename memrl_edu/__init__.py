@@ -7,18 +7,22 @@ if TYPE_CHECKING:
     from memrl_edu.agents.files import load, save
     from memrl_edu.course import init, lab
     from memrl_edu.experiments.catalogue import prepare, train
+    from memrl_edu.experiments.many import sweep
+    from memrl_edu.experiments.replay import play
     from memrl_edu.reproduction.report import reproduce
 
 __version__ = "0.1.0"
-__all__ = ["init", "lab", "load", "prepare", "reproduce", "save", "train"]
+__all__ = ["init", "lab", "load", "play", "prepare", "reproduce", "save", "sweep", "train"]
 
 _HOMES = {
     "init": "course",
     "lab": "course",
     "load": "agents.files",
+    "play": "experiments.replay",
     "prepare": "experiments.catalogue",
     "reproduce": "reproduction.report",
     "save": "agents.files",
+    "sweep": "experiments.many",
     "train": "experiments.catalogue",
 }
 

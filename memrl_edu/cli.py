@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import memrl_edu
 from memrl_edu.errors import BadInput, MemrlError
+from memrl_edu.homework import commands as homework
 
 app = typer.Typer(
     help="A course on reinforcement learning with memory.",
@@ -77,6 +78,17 @@ def train(
 
 
 @app.command()
+def play(
+    file: Annotated[Path, Argument(help="An agent file.")],
+    task: Annotated[str | None, Option(help="The environment, if it has the module:id form.")] = None,
+    gif: Annotated[Path | None, Option(help="Also write an animation to this file.")] = None,
+    seed: Annotated[int, Option(help="Chooses the episodes.")] = 0,
+) -> None:
+    """Score a saved agent, and film it."""
+    _print_scores(memrl_edu.play(file, task, gif, seed))
+
+
+@app.command()
 def reproduce(
     out: Annotated[Path, Option(help="The folder for results.json, tables and figures.")] = Path(
         "reproduction"
@@ -93,6 +105,10 @@ def reproduce(
 
     print(report.table(report.reproduce(out, only or (), seeds, workers), brief=True))
     print(f"The full table, its data and the figures are in '{out}'.")
+
+
+for command in (homework.check, homework.release, homework.grade):
+    app.command()(command)
 
 
 def _entries(text: str | None) -> tuple[int, ...] | None:
@@ -112,6 +128,7 @@ def _print_scores(scores: dict[str, float]) -> None:
 def main() -> None:
     """Run the command line. A user's fault is one sentence and an exit code, never a traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    sys.path.append(str(Path.cwd()))  # for the user's own module:id and MODULE:FUNCTION
     try:
         app(prog_name="memrl", args=sys.argv[1:] or ["--help"])
     except MemrlError as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 from memrl_edu import checks
 from memrl_edu.analysis import robot_scores
-from memrl_edu.errors import FellShort
+from memrl_edu.errors import BadInput, FellShort
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import batched, online
 from memrl_edu.learners.progress import Progress
@@ -47,17 +47,26 @@ ONLINE_LEVELS = (  # the paper's Table 1
 
 
 def prepare(
-    seed: int = 0, learner: str = "batched", steps: int | None = None, gradient: str = "fused"
+    seed: int = 0,
+    learner: str = "batched",
+    steps: int | None = None,
+    gradient: str = "fused",
+    cell: cells.Cell = elman.step,
+    initial_weights: cells.Initialiser | None = None,
 ) -> Training:
-    """Set up a run. `steps` is its budget, and `gradient="autograd"` takes the plain, slow path."""
+    """Set up a run. `steps` is its budget, and `gradient="autograd"` takes the plain, slow path.
+
+    The batched learner also takes another `cell`, with its `initial_weights`.
+    """
     checks.one_of("learner", learner, NOTES)
     checks.one_of("gradient", gradient, cells.GRADIENTS)
     budget: dict[str, Any] = {} if steps is None else {"steps": steps}
     if learner == "batched":
         settings = replace(BATCHED, gradient=gradient, **budget)
-        stream = require_mastery(
-            batched.train(BATCHED_LEVELS, settings, seed, initial_weights=elman.initial_weights)
-        )
+        begin = initial_weights or cells.INITIALISERS.get(cell, elman.initial_weights)
+        stream = require_mastery(batched.train(BATCHED_LEVELS, settings, seed, cell, begin))
+    elif cell is not elman.step or initial_weights:
+        raise BadInput("The online rule is the paper's, for the paper's network: it takes no other cell.")
     elif gradient == "autograd":
         stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed)
     else:

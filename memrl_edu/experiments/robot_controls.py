@@ -9,7 +9,7 @@ from memrl_edu.analysis import robot_scores
 from memrl_edu.experiments.robot import BATCHED, BATCHED_LEVELS, require_mastery
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import batched
-from memrl_edu.networks import cells, elman
+from memrl_edu.networks import baselines, cells, elman
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
 
 # Without the flag in memory, penalties are hard to avoid, and with the usual noise the robot learns to hide.
@@ -18,7 +18,7 @@ SETTINGS = replace(BATCHED, noise=0.2, final_noise=0.05, trace=0.7, critic_bias=
 
 def no_recurrence(seed: int = 0) -> Training:
     """A network with no feedback. It learns to keep the flag in the robot's own pose."""
-    return _control("no recurrence", Robot, cells.feedforward, seed)
+    return _control("no recurrence", Robot, baselines.feedforward, seed)
 
 
 def flag_blind(seed: int = 0) -> Training:

@@ -1,1 +1,27 @@
-"""Our tasks as Gymnasium environments, and Gymnasium's environments as our tasks."""
+"""Our tasks as Gymnasium environments, and Gymnasium's environments as our tasks.
+
+Importing this package registers ours, so `gymnasium.make("memrl_edu.gym:memrl_edu/Robot-v0")` works anywhere.
+"""
+
+from functools import partial
+from typing import Any
+
+import gymnasium
+
+from memrl_edu.tasks.mountain_car import MountainCar
+from memrl_edu.tasks.robot import Robot
+
+TASKS: dict[str, Any] = {
+    "memrl_edu/Robot-v0": Robot,
+    "memrl_edu/MountainCar-v0": MountainCar,
+    "memrl_edu/SimplifiedMountainCar-v0": partial(MountainCar, setting="simplified"),
+}
+
+for name, task in TASKS.items():
+    gymnasium.register(
+        name,
+        entry_point="memrl_edu.gym.ours:Environment",
+        vector_entry_point="memrl_edu.gym.ours:VectorEnvironment",
+        max_episode_steps=task().time_limit,
+        kwargs={"task": task},
+    )

@@ -32,7 +32,7 @@ def train(
     settings: Settings | None = None,
     seed: int = 0,
     cell: cells.Cell = elman.step,
-    initial_weights: cells.Initialiser = elman.mixed_weights,
+    initial_weights: cells.Initialiser | None = None,
 ) -> Iterator[Progress]:
     """Learn a task, or a curriculum of them from easy to hard, and report after every round of updates.
 

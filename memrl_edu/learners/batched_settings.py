@@ -30,7 +30,7 @@ class Settings:
     clip: float = 0.2
     critic_weight: float = 0.5
     entropy_weight: float = 0.01  # rewards indecision among discrete actions
-    rate: float = 0.01
+    rate: float = 0.02
     feedback_rate: float = 0.01
 
     noise: float = 0.6  # the deviation added to continuous actions, at the start

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from memrl_edu import checks
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
-from memrl_edu.networks import elman, elman_fused
+from memrl_edu.networks import baselines, elman, elman_fused, gru
 
 Cell = Callable[[Weights, Array, Array], Array]
 Initialiser = Callable[[int, int, Generator], Weights]  # of (observation entries, units, rng)
@@ -17,18 +17,24 @@ Unroll = Callable[[Weights, Array, Array, Array], Array]
 
 GRADIENTS = ("fused", "autograd")
 
+SHIPPED: dict[str, Cell] = {
+    "elman": elman.step,
+    "gru": gru.step,
+    "feedforward": baselines.feedforward,
+    "frame-stack": baselines.frame_stack,
+}
+INITIALISERS: dict[Cell, Initialiser] = {  # any other cell begins with the Elman network's weights
+    gru.step: gru.initial_weights,
+    baselines.feedforward: baselines.feedforward_weights,
+    baselines.frame_stack: baselines.frame_stack_weights,
+}
 
-def feedforward(weights: Weights, hidden: Array, observation: Array) -> Array:
-    """The Elman network with its feedback cut: a baseline that remembers nothing."""
-    return elman.sigmoid(observation @ weights["input"] + weights["bias"])
 
-
-SHIPPED: dict[str, Cell] = {"elman": elman.step, "feedforward": feedforward}
-
-
-def begin(cell: Cell, initialiser: Initialiser, entries: int, units: int, rng: Generator) -> Weights:
+def begin(cell: Cell, initialiser: Initialiser | None, entries: int, units: int, rng: Generator) -> Weights:
     """A cell's first weights, tried for one step so that a mistake in either shows before training."""
-    weights = initialiser(entries, units, rng)
+    if not callable(cell):
+        raise BadInput(f"cell must be a step function, such as those in cells.SHIPPED, not {cell!r}.")
+    weights = (initialiser or INITIALISERS.get(cell, elman.mixed_weights))(entries, units, rng)
     if not isinstance(weights, dict) or any(name.startswith(("actor", "critic")) for name in weights):
         raise BadInput("initial_weights must return a dict of arrays, none named 'actor' or 'critic'.")
     weights = {name: checks.finite_array(f"weights {name!r}", a, np.shape(a)) for name, a in weights.items()}

@@ -41,10 +41,12 @@ def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
 
 
 def mixed_weights(entries: int, units: int, rng: Generator) -> Weights:
-    """Our start for an unknown task. Half of the neurons hold what they saw, as in the paper.
+    """Our start for an unknown task, with two kinds of neuron.
 
-    The others pass their values round among themselves, fading, which keeps the order of recent inputs.
+    Half pass their values round among themselves, fading, which keeps the order of recent inputs. The others
+    feed back to themselves, from the paper's 4.0 up to a strength that latches a value for good.
     """
-    feedback, half = SELF_FEEDBACK * np.eye(units), units // 2
+    half = units // 2
+    feedback = np.diag(np.concatenate([np.zeros(half), np.linspace(SELF_FEEDBACK, 7.0, units - half)]))
     feedback[:half, :half] = 3.0 * np.linalg.qr(rng.normal(size=(half, half)))[0]
     return {"input": rng.uniform(-0.3, 0.3, (entries, units)), "feedback": feedback, "bias": np.zeros(units)}

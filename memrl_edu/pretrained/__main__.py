@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memrl_edu.agents import files
-from memrl_edu.networks import cells
+from memrl_edu.networks import baselines, cells
 from memrl_edu.pretrained import FOLDER, NAMES
 from memrl_edu.reproduction import runner, utsunomiya
 
@@ -30,7 +30,7 @@ def remake(folder: Path) -> None:
             sys.exit(f"Every run of {study.name} failed.")
         figures = [run and {key: run[key] for key in run if key not in ("weights", "origin")} for run in runs]
         agent = utsunomiya.agent_of(result)
-        cell = cells.feedforward if study is utsunomiya.NO_RECURRENCE else agent.cell
+        cell = baselines.feedforward if study is utsunomiya.NO_RECURRENCE else agent.cell
         origin = {**agent.origin, "chosen": chosen, "all seeds": figures}
         files.save(replace(agent, cell=cell, origin=origin), FOLDER / f"{name}.npz")
         print(f"{name}: seed {origin['seed']}. {chosen}")

@@ -67,6 +67,11 @@ class MountainCar(Simulation):
         return len(self.observed)
 
     @property
+    def observation_bounds(self) -> Array:
+        """The lowest and the highest observation."""
+        return self.observe(np.array([[LEFT_WALL, -MAX_SPEED], [RIGHT_END, MAX_SPEED]]))
+
+    @property
     def hold(self) -> int:
         """Simulator steps to a decision."""
         return HOLD_OF_SETTING[self.setting]

@@ -45,6 +45,7 @@ class Robot(Simulation):
     time_limit: int = 64
 
     observation_size = 13
+    observation_bounds = ([0] * 5 + [-1] * 6 + [0] * 2, [1] * 13)
     actions = Continuous(low=(-0.4, -0.4), high=(0.4, 0.4))
 
     def __post_init__(self) -> None:

@@ -1,0 +1,41 @@
+"""Keeping the best agent of a run, because a policy that has solved its task can still collapse."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from memrl_edu.agents.base import Agent
+from memrl_edu.arrays import Array
+from memrl_edu.learners.progress import Progress
+
+GLANCE, TRIAL = 4, 32  # episodes: a glance decides whether a full trial is worth its time
+
+Validate = Callable[[Agent, int], Array]  # the returns of so many episodes, always from the same starts
+
+
+def keep_best(
+    stream: Iterator[Progress], validate: Validate, every: int = 4, enough: float = math.inf
+) -> Iterator[Progress]:
+    """Pass a run on, with the best agent so far in place of the latest. It is judged `every` few records.
+
+    The run ends early once the mean return is `enough`, with two standard errors to spare.
+    """
+    best: Agent | None = None
+    best_glance = best_mean = -math.inf
+    for count, record in enumerate(stream, start=1):
+        over = record.done == 1
+        if over or count % every == 0:
+            glance = validate(record.agent, GLANCE).mean()
+            # A tie says little, as when four episodes all reach the top score, so ties get a trial too.
+            if over or glance >= best_glance:
+                returns = validate(record.agent, TRIAL)
+                if returns.mean() >= best_mean:
+                    best, best_glance, best_mean = record.agent, glance, float(returns.mean())
+                    over = over or best_mean - 2 * returns.std() / np.sqrt(TRIAL) >= enough
+        if best is not None:
+            record = replace(record, agent=best, measures={**record.measures, "best return": best_mean})
+        yield replace(record, done=1.0) if over else record
+        if over:
+            return
