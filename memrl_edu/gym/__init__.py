@@ -10,11 +10,13 @@ import gymnasium
 
 from memrl_edu.tasks.mountain_car import MountainCar
 from memrl_edu.tasks.robot import Robot
+from memrl_edu.tasks.t_maze import TMaze
 
 TASKS: dict[str, Any] = {
     "memrl_edu/Robot-v0": Robot,
     "memrl_edu/MountainCar-v0": MountainCar,
     "memrl_edu/SimplifiedMountainCar-v0": partial(MountainCar, setting="simplified"),
+    "memrl_edu/TMaze-v0": TMaze,
 }
 
 for name, task in TASKS.items():

@@ -11,9 +11,10 @@ from PIL import Image
 
 from memrl_edu import storage
 from memrl_edu.arrays import Array
-from memrl_edu.plots import car, robot, style
+from memrl_edu.plots import car, maze, robot, style
 from memrl_edu.tasks.mountain_car import MountainCar, height
 from memrl_edu.tasks.robot import Robot
+from memrl_edu.tasks.t_maze import TMaze
 
 
 def picture(task: Any, states: Array, upto: int | None = None) -> Array:
@@ -53,3 +54,10 @@ def _robot(task: Robot, axes: Axes, states: Array, time: int) -> None:
 def _car(task: MountainCar, axes: Axes, states: Array, time: int) -> None:
     car.draw_hill(axes, task.goal)
     axes.plot(states[time, 0], height(states[time, 0]) + 0.04, "o", markersize=12, clip_on=False)
+
+
+@draw.register
+def _maze(task: TMaze, axes: Axes, states: Array, time: int) -> None:
+    axes.set(xlim=(-2, 2), ylim=(-1, task.length + 1))
+    maze.draw_maze(axes, task.length)
+    maze.draw_episode(axes, task.length, states[time])
