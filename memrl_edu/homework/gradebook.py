@@ -5,7 +5,6 @@ and is kept in the ledger from then on.
 """
 
 import json
-import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -161,7 +160,11 @@ class Gradebook:
 
 def number(cell: str) -> float | None:
     """A mark with a decimal point or comma, or None for anything else."""
-    return float(cell.replace(",", ".")) if re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", cell) else None
+    try:
+        mark = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return mark if mark >= 0 else None
 
 
 def total(points: dict[str, float | None]) -> float:

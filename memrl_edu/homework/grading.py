@@ -20,7 +20,7 @@ from memrl_edu.homework.interpreter import Outcome
 from memrl_edu.homework.notebooks import Cell
 from memrl_edu.homework.release import EXERCISES, master_path, student_edition
 from memrl_edu.homework.results import Ran, Result, Results, digest
-from memrl_edu.homework.running import GaveUp, Limits, Session, Setting, Step
+from memrl_edu.homework.running import Limits, Session, Setting, Step
 from memrl_edu.homework.submissions import MAX_NOTEBOOKS, File, notebooks_in, open_submissions
 from memrl_edu.storage import cannot_write
 
@@ -98,7 +98,10 @@ def grade(
 
         def grade_one(student: str) -> None:
             earlier = Result(student, []) if rerun else results.load(student)
-            result = assess(homework, student, students[student], setting, earlier)
+            try:
+                result = assess(homework, student, students[student], setting, earlier)
+            except Exception as error:  # whatever is in one student's file, the class goes on
+                result = Result(student, [f"not graded: {str(error) or type(error).__name__}"])
             if result != earlier and not setting.cancelled.is_set():
                 results.save(result)
 
@@ -125,10 +128,7 @@ def assess(
         return Result(student, notes)
     file, work = chosen
     key = digest(homework.key, work.cells, setting.limits)
-    try:
-        cells = earlier.cells if earlier.key == key else run(homework, work.cells, setting)
-    except GaveUp as error:
-        return Result(student, [*notes, f"not graded: {error}"], file.path)
+    cells = earlier.cells if earlier.key == key else run(homework, work.cells, setting)
     for cell, outcome in cells:
         if outcome.state == "stopped":
             cause = outcome.diagnosis.partition(".")[0].removeprefix("The code ")

@@ -56,7 +56,7 @@ def parse(data: bytes) -> list[Cell]:
     try:
         cells = json.loads(data)["cells"]
         parsed = [to_cell(cell) for cell in cells[: MAX_CELLS + 1]]
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise BadInput("the file is corrupt or is not a Jupyter notebook") from None
     if len(parsed) > MAX_CELLS:
         raise BadInput(f"the notebook has more than {MAX_CELLS:,} cells")

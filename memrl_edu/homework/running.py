@@ -26,6 +26,7 @@ from memrl_edu.homework.sandbox import ENVIRONMENT
 from memrl_edu.homework.worker import OUT_OF_MEMORY
 
 MAX_RESTARTS = 20
+MAX_TIMEOUTS = 100  # a whole notebook may take as long as this many cells at their limit
 MAX_PROCESSES = 64
 MAX_FIGURES = 24  # kept of one notebook
 MAX_REPLY = 4 * 2**20  # bytes
@@ -176,12 +177,15 @@ class Session:
         self.process: Process | None = None
         self.history: list[tuple[Step, list[int]]] = []  # each with the statements to skip
         self.restarts = self.figures = 0
+        self.deadline = time.monotonic() + MAX_TIMEOUTS * setting.limits.timeout
 
     def run(self, step: Step) -> Outcome:
         """The outcome of one more step."""
         current: tuple[Step, list[int]] = (step, [])
         stopped = ""
         while True:
+            if time.monotonic() > self.deadline:
+                raise GaveUp("the notebook as a whole took too long")
             pending = [current] if self.process else [*self.history, current]
             self.process = self.process or Process(self.setting)
             try:

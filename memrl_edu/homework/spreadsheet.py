@@ -33,14 +33,14 @@ def write(path: Path, columns: list[str], rows: list[dict[str, str]]) -> None:
 
 def read(path: Path, columns: list[str]) -> list[dict[str, str]]:
     """The rows below the heading that has `columns`, whichever separator the spreadsheet's language uses."""
+    known = {column.casefold(): column for column in columns}
     try:
         content = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
         for separator in ",;\t":
             lines = csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
             rows = [[cell.strip() for cell in line] for line in lines]
             for number, row in enumerate(rows):
-                known = {column.casefold(): column for column in columns}
-                heading = [known.get(cell.casefold(), cell) for cell in row]
+                heading = [known.get(cell.casefold().replace(" ", "_"), cell) for cell in row]
                 if set(columns[:2]) <= set(heading):
                     return [named(path, heading, row) for row in rows[number + 1 :] if any(row)]
     except OSError as error:

@@ -29,7 +29,9 @@ CANVAS = re.compile(
     r"_(?:(?P<upload>[1-9]\d*)_.+|(?:text|link)\.html)"
 )
 # What browsers, file managers, Jupyter, Colab and people add to the name of another copy.
-COPY = re.compile(r"^copy of |( ?\(\d+\)|[ _-]+(copy ?\d*|v\d+|final|resubmi\w*|revised))+$", re.IGNORECASE)
+COPY = re.compile(
+    r"^copy of |( ?\(\d+\)|[ _-]+(copy( ?\d+)?|v\d+|final|resubmi[a-z]*|revised))+$", re.IGNORECASE
+)
 CLUTTER = re.compile(
     r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|.*-checkpoint\.ipynb", re.DOTALL
 )
@@ -182,7 +184,7 @@ def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
             raise BadInput("the file is compressed by an unusual method")
         with archive.open(entry) as file:
             return file.read(MAX_NOTEBOOK + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError):
         raise BadInput("the file is corrupt or encrypted") from None
 
 

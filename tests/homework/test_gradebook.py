@@ -22,6 +22,16 @@ def test_marks_and_comments_survive_a_regrade(graded, out, delimiter, mark):
     assert expected.items() <= graded({})["Zoë"].items()
 
 
+def test_a_retitled_sheet_is_still_read(graded, out):
+    type_in(out, "Zoë", why="4")
+    heading, rows = (out / "grades.csv").read_text(encoding="utf-8-sig").split("\n", 1)
+    (out / "grades.csv").write_text(
+        f"Week 1\n\n{heading.replace('_', ' ').title()}\n{rows}", encoding="utf-8"
+    )
+    row = graded({})["Zoë"]
+    assert (row["score"], "Max Score" in row) == ("7", False)
+
+
 def test_a_new_answer_keeps_its_mark_and_says_so(graded, out, edition):
     type_in(out, "Zoë", why="4", score="7")
     row = graded({"Zoë.ipynb": answered(edition, why="On reflection, no.", square="")})["Zoë"]

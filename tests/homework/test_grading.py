@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import grading
+from memrl_edu.homework import grading, running
 from tests.homework.classroom import DOUBLE, SECRET, SQUARE, answered, own
 
 
@@ -67,6 +67,12 @@ def test_trouble_costs_only_what_depends_on_it(graded, edition, trouble):
 def test_a_loop_that_only_a_hidden_test_meets(graded, edition):
     looping = "def double(x):\n    while x < 0: pass\n    return 2 * x"
     assert points(graded({"ann.ipynb": answered(edition, double=looping)}, timeout=1)["ann"]) == ("0", "2")
+
+
+def test_a_notebook_that_keeps_crashing_gets_no_score(graded, edition, monkeypatch):
+    monkeypatch.setattr(running, "MAX_RESTARTS", 1)
+    row = graded({"ann.ipynb": answered(edition, double="import os\nos._exit(1)\nos._exit(2)")})["ann"]
+    assert (row["score"], row["status"][:20]) == ("", "not graded: its code")
 
 
 def test_a_file_that_cannot_be_graded_gets_a_status_and_no_score(graded, edition):

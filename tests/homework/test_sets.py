@@ -9,6 +9,7 @@ import matplotlib
 import pytest
 
 from memrl_edu.homework import notebooks
+from memrl_edu.homework.grading import grade
 from memrl_edu.homework.interpreter import Interpreter, take_figures
 from memrl_edu.homework.release import master_path, release
 from tests.homework.sets import EXERCISES, SETS, answers, edition_path, master, secrets, squeezed
@@ -104,6 +105,16 @@ def test_nbval_runs_the_master(name):
     command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", path]
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     assert result.returncode == 0, result.stdout
+
+
+@each_set
+def test_grading_gives_the_master_full_marks(name, tmp_path, why_unconfined):
+    path = master_path(EXERCISES, name)
+    (row,) = grade(name, path, tmp_path, exercises=EXERCISES, unconfined=bool(why_unconfined)).rows
+    assert row.notes == []
+    assert row.points == {
+        c.question: c.points if c.role == "test" else None for c in master(name) if c.is_graded
+    }
 
 
 @each_set
