@@ -19,7 +19,7 @@ NOTES = {
 }
 
 BATCHED = batched.Settings(
-    steps=800_000,
+    steps=750_000,
     units=50,
     bounded=True,
     critic_bias=-2.0,
@@ -29,15 +29,17 @@ BATCHED = batched.Settings(
     epochs=1,
     minibatches=4,
     discount=0.96,
-    trace=0.5,
+    trace=0.7,
     critic_weight=10.0,
     rate=0.04,
     feedback_rate=0.015,
     noise=0.3,
     final_noise=0.15,
-    optimism=1.0,
+    optimism=0.98,
+    promote_at=0.85,  # promoted sooner, a robot that wins by circling can collapse on level 3
 )
 BATCHED_LEVELS = (Robot(level=1), Robot(level=2), Robot(level=3))
+MASTERY = 0.6  # a run that ends below this success, noise and all, has failed
 
 ONLINE_LEVELS = (  # the paper's Table 1
     online.Level(Robot(level=1, time_limit=10_000), noise=0.5),
@@ -81,7 +83,7 @@ def require_mastery(stream: Iterator[Progress]) -> Iterator[Progress]:
     for record in stream:
         yield record
     success = record.measures["success"]
-    if record.phase != f"level {len(BATCHED_LEVELS)}" or success <= BATCHED.promote_at:
+    if record.phase != f"level {len(BATCHED_LEVELS)}" or success < MASTERY:
         raise FellShort(
             f"Training failed: its budget of {record.steps:,} steps ran out on {record.phase} of "
             f"{len(BATCHED_LEVELS)}, with {success:.0%} of episodes won."

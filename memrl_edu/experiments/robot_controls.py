@@ -13,7 +13,16 @@ from memrl_edu.networks import baselines, cells, elman
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
 
 # Without the flag in memory, penalties are hard to avoid, and with the usual noise the robot learns to hide.
-SETTINGS = replace(BATCHED, noise=0.2, final_noise=0.05, trace=0.7, critic_bias=-1.0, critic_weight=5.0)
+SETTINGS = replace(
+    BATCHED,
+    steps=800_000,
+    noise=0.2,
+    final_noise=0.05,
+    optimism=1.0,
+    promote_at=0.6,
+    critic_bias=-1.0,
+    critic_weight=5.0,
+)
 
 
 def no_recurrence(seed: int = 0) -> Training:
