@@ -58,6 +58,12 @@ def line(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
+def key(drawing: Figure, looks: dict[str, Any]) -> None:
+    """A legend above the figure, for lines yet to be drawn. `looks` maps a name to options for `plot`."""
+    handles = [drawing.axes[0].plot([], [], label=name, **look)[0] for name, look in looks.items()]
+    drawing.legend(handles=handles, loc="outside upper right", ncols=len(handles))
+
+
 def png(drawing: Figure) -> bytes:
     """Draw a whole figure."""
     drawing.canvas.draw()
