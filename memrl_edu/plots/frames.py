@@ -13,6 +13,7 @@ from memrl_edu import storage
 from memrl_edu.arrays import Array
 from memrl_edu.plots import car, maze, robot, style
 from memrl_edu.tasks.mountain_car import MountainCar, height
+from memrl_edu.tasks.one_goal import OneGoalRobot
 from memrl_edu.tasks.robot import Robot
 from memrl_edu.tasks.t_maze import TMaze
 
@@ -47,6 +48,12 @@ def draw(task: Any, axes: Axes, states: Array, time: int) -> None:
 @draw.register
 def _robot(task: Robot, axes: Axes, states: Array, time: int) -> None:
     robot.draw_field(axes, states[0], robot.reach(states))
+    robot.draw_path(axes, states[: time + 1])
+
+
+@draw.register
+def _one_goal(task: OneGoalRobot, axes: Axes, states: Array, time: int) -> None:
+    robot.draw_field(axes, states[0], robot.reach(states), task.objects)
     robot.draw_path(axes, states[: time + 1])
 
 

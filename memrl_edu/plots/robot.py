@@ -1,5 +1,7 @@
 """The robot's field, seen from above."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Rectangle
@@ -9,6 +11,7 @@ from memrl_edu.plots import style
 from memrl_edu.tasks import robot_physics as physics
 
 OBJECTS = (("switch", style.GREEN), ("goal 1", style.BLUE), ("goal 2", style.ORANGE))
+EVERY_OBJECT = (0, 1, 2)
 
 
 def reach(states: Array) -> float:
@@ -17,12 +20,13 @@ def reach(states: Array) -> float:
     return float(np.clip(np.ceil(furthest + 0.6), 3, physics.HALF_FIELD + 0.3))
 
 
-def draw_field(axes: Axes, state: Array, half_side: float = 3) -> None:
-    """The walls and the three objects of one state. The goal that pays has a star."""
+def draw_field(axes: Axes, state: Array, half_side: float = 3, shown: Sequence[int] = EVERY_OBJECT) -> None:
+    """The walls and the `shown` objects of one state. The goal that pays has a star."""
     limits, wall = (-half_side, half_side), physics.HALF_FIELD
     axes.set(xlim=limits, ylim=limits, aspect="equal", xlabel="x", ylabel="y")
     axes.add_patch(Rectangle((-wall, -wall), 2 * wall, 2 * wall, fill=False, color=style.INK, linewidth=2))
-    for index, ((name, colour), (x, y)) in enumerate(zip(OBJECTS, state["objects"], strict=True)):
+    for index in shown:
+        (name, colour), (x, y) = OBJECTS[index], state["objects"][index]
         axes.add_patch(
             Circle((x, y), physics.RADIUS, facecolor=(colour, 0.25), edgecolor=colour, linewidth=2)
         )
@@ -40,7 +44,7 @@ def draw_path(axes: Axes, states: Array, colour: str = style.PURPLE) -> None:
     axes.fill(x[-1] + size * np.cos(turn), y[-1] + size * np.sin(turn), color=colour, zorder=3)
 
 
-def draw_episode(axes: Axes, states: Array) -> None:
+def draw_episode(axes: Axes, states: Array, shown: Sequence[int] = EVERY_OBJECT) -> None:
     """The field and the path of one episode's states, (time,)."""
-    draw_field(axes, states[0], reach(states))
+    draw_field(axes, states[0], reach(states), shown)
     draw_path(axes, states)

@@ -14,6 +14,7 @@ from memrl_edu.plots import robot as plots
 from memrl_edu.plots.curves import Trace
 from memrl_edu.tasks import robot
 from memrl_edu.tasks import robot_physics as physics
+from memrl_edu.tasks.one_goal import OneGoalRobot
 from memrl_edu.widgets.controls import choice
 from memrl_edu.widgets.display import script
 from memrl_edu.widgets.panel import Controls
@@ -61,7 +62,7 @@ class RobotScene(Scene):
         start: Array = START,
         *,
         steps: int | None = None,
-        task: robot.Robot | None = None,
+        task: robot.Robot | OneGoalRobot | None = None,
         intervention: Callable[..., Intervention | None] = lambda **values: None,
         traces: Callable[[Recording], Sequence[Trace]] = lambda recording: [],
         controls: Controls | None = None,
@@ -72,7 +73,8 @@ class RobotScene(Scene):
             checks.whole("steps", steps, 1, 2_000)
         self._drivers = dict(driver) if isinstance(driver, Mapping) else {"": driver}
         picker = {"driver": choice("driver", list(self._drivers))} if len(self._drivers) > 1 else {}
-        alt = "The robot's path across its field, with the switch and the two goals."
+        self._shown = task.objects if isinstance(task, OneGoalRobot) else plots.EVERY_OBJECT
+        alt = f"The robot's path across its field, with: {', '.join(_NAMES[index] for index in self._shown)}."
         stage = RobotStage(alt=alt, arrangement=_arrangement(start.flat[0]))
         super().__init__(stage, {**picker, **(controls or {})}, yours)
         self._task, self._steps = task or robot.Robot(), steps
@@ -108,11 +110,12 @@ class RobotScene(Scene):
             "pose": np.column_stack([states["x"], states["y"], states["heading"]]).round(3).tolist(),
             "pressed": states["pressed"].tolist(),
             "rewards": [0, *recording.rewards[:steps, 0].round(3).tolist()],
+            "shown": list(self._shown),
             "reach": plots.reach(states),
             "sizes": {"wall": physics.HALF_FIELD, "radius": physics.RADIUS, "track": physics.TRACK},
             "charts": [curves.trace_chart(trace, max(steps, 30) if driving else steps) for trace in traces],
         }
-        return _story(states, won, over)
+        return _story(states, self._shown, won, over)
 
     def still(self) -> bytes:
         charts = self.display.episode.get("charts", [])
@@ -122,7 +125,7 @@ class RobotScene(Scene):
             whole.set_subplotspec(grid[:, 0])
             for row, chart in enumerate(charts):
                 curves.draw_chart(figure.add_subplot(grid[row, 1]), chart)
-        plots.draw_episode(whole, self.states)
+        plots.draw_episode(whole, self.states, self._shown)
         return style.png(figure)
 
 
@@ -132,11 +135,11 @@ def _arrangement(state: Any) -> dict[str, Any]:
     return {**places, **pose, "flag": int(state["flag"])}
 
 
-def _story(states: Array, won: bool, over: bool) -> str:
+def _story(states: Array, shown: Sequence[int], won: bool, over: bool) -> str:
     """Which objects the robot came to, in order, and how it ended."""
     on = robot.touching(states[1:])
     arrivals = np.argwhere(np.diff(on.astype(int), prepend=0).T > 0)
-    visits = [f"{_NAMES[index]} (step {time + 1})" for time, index in arrivals]
+    visits = [f"{_NAMES[index]} (step {time + 1})" for time, index in arrivals if index in shown]
     route = " → ".join(visits if len(visits) <= 6 else [*visits[:3], "…", *visits[-2:]]) or "none"
     steps = len(states) - 1
     ending = f"Rewarded at step {steps}." if won else f"No reward in {steps} steps." if over else ""

@@ -95,7 +95,11 @@ function render({ model, el }) {
       svg(ground, "path", { d: `M${at},${-wall}V${wall}M${-wall},${at}H${wall}`, class: "memrl-grid", "vector-effect": "non-scaling-stroke" });
     }
     svg(ground, "rect", { x: -wall, y: -wall, width: 2 * wall, height: 2 * wall, fill: "none", stroke: "currentColor", "stroke-width": 0.08 });
-    objects.forEach(({ disc }) => set(disc, { r: radius }));
+    objects.forEach(({ group, disc }, index) => {
+      set(disc, { r: radius });
+      group.toggleAttribute("hidden", !episode.shown.includes(index));
+    });
+    flip.hidden = episode.shown.length < OBJECTS.length;
     wheels.forEach((wheel, index) => set(wheel, { y: (index - 0.5) * track - 0.045 }));
     set(route, { points: points(path) });
     hint.textContent = episode.driving ? "Click the field, then drive with the arrow keys." : "Drag the discs or the robot; its knob turns it.";
