@@ -125,5 +125,7 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
     }
     agent = KINDS[kind](weights=weights, cell=cell or CELLS[name], **description)
     checks.whole("observation_size", agent.observation_size, 1, MAX_BYTES // 8)
-    agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if the shapes disagree
+    _, memory = agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if shapes disagree
+    if isinstance(agent, ActorCritic):
+        agent.value(memory)
     return agent

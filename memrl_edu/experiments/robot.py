@@ -19,7 +19,7 @@ NOTES = {
 }
 
 BATCHED = batched.Settings(
-    steps=750_000,
+    steps=850_000,
     units=50,
     bounded=True,
     critic_bias=-2.0,

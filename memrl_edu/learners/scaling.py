@@ -23,8 +23,14 @@ class Moments:
 
     @property
     def deviation(self) -> Array:
-        """The standard deviation, or 1 for an entry that has never changed."""
-        return np.where(self.variance > 0, np.sqrt(self.variance), 1.0)
+        """The standard deviation, or 1 for an entry that has never changed by more than rounding."""
+        return np.where(self.variance > (1e-7 * self.mean) ** 2, np.sqrt(self.variance), 1.0)
+
+    @property
+    def size(self) -> Array:
+        """The root mean square, or 1 for an entry that has always been 0."""
+        square = self.variance + self.mean**2
+        return np.where(square > 0, np.sqrt(square), 1.0)
 
 
 class Scaling:
@@ -45,6 +51,6 @@ class Scaling:
         scales = {
             "observation_mean": self.observations.mean,
             "observation_scale": self.observations.deviation,
-            "value_scale": self.sums.deviation,
+            "value_scale": self.sums.size,
         }
         return {name: np.asarray(array, np.float32) for name, array in scales.items()}
