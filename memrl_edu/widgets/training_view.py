@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from math import inf
 from time import perf_counter
 from typing import Any
 
@@ -103,12 +104,12 @@ class TrainingView(Panel):
         """Stop after the present step. `training` keeps all that was learned."""
         self.running = False
 
-    def wait(self) -> None:
-        """Train to the end in the foreground. An interrupt stops it, and keeps the agent."""
+    def wait(self, pause_at: float = inf) -> None:
+        """Train in the foreground, to the end or to `pause_at` steps. An interrupt keeps the agent."""
         self.running = self._blocking = not self.notes.problem
         try:
             while self.running:
-                self._train_a_slice()
+                self._train_a_slice(pause_at)
         except KeyboardInterrupt:
             self._ended = self.training.interrupted
         self.running = self._blocking = False
@@ -175,13 +176,15 @@ class TrainingView(Panel):
         self.training = stream if isinstance(stream, Training) else OwnTraining(stream)
         self._made_with, self._seconds, self._ended = self._settings(), 0.0, self.training.finished
 
-    def _train_a_slice(self) -> None:
+    def _train_a_slice(self, pause_at: float = inf) -> None:
         began = perf_counter()
         with self.reporting():
             try:
                 while self.running and perf_counter() - began < SLICE:
                     if next(self.training, None) is None:
                         self.running, self._ended = False, True
+                    elif self.training.history[-1].steps >= pause_at:
+                        self.running = False
             except Exception:
                 self.running, self._ended = False, True
                 self.update()
@@ -201,16 +204,24 @@ class TrainingView(Panel):
 
 
 def watch(
-    source: Source, controls: Controls | None = None, yours: Sequence[Yours] = (), *, background: bool = False
+    source: Source,
+    controls: Controls | None = None,
+    yours: Sequence[Yours] = (),
+    *,
+    background: bool = False,
+    pause_at: float = inf,
 ) -> Training:
-    """Show a `TrainingView` and train at once. Unless `background`, the cell waits until training ends."""
+    """Show a `TrainingView` and train at once. Unless `background`, the cell waits until training ends.
+
+    It waits for no more than `pause_at` steps of a long run, and the Train button carries on from there.
+    """
     view = TrainingView(source, controls, yours)
     handle = display(view, display_id=True)
     if background:
         view.refresh(view.start)
     else:
         with suppress(KeyboardInterrupt):  # one that comes while scoring must not lose the agent either
-            view.wait()
+            view.wait(pause_at)
             if handle:
                 handle.update(view)  # so that the saved picture is of the finished curves
     return view.training

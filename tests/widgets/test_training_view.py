@@ -64,3 +64,11 @@ def test_background_training_stops_resumes_and_ends_with_its_widget():
         assert await steps_after(view, view.close) == second > first
 
     asyncio.run(scenario())
+
+
+def test_a_long_run_pauses_where_it_is_told_and_can_carry_on():
+    view = TrainingView(counting(1000))
+    view.wait(pause_at=30)
+    assert view.training.agent == {"step": 30} and not view.buttons["Train"].disabled
+    view.wait()
+    assert view.training.finished
