@@ -81,6 +81,7 @@ def _read(path: Path) -> dict[str, Any]:
     """The arrays of an agent file whose format we know."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            assert archive.zip  # it is None only once closed
             size = sum(member.file_size for member in archive.zip.infolist())
             entries = dict(archive) if size <= MAX_BYTES else {}
         version = int(entries["format_version"]) if "description" in entries else None

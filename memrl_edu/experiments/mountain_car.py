@@ -1,5 +1,6 @@
 """Mountain car by the RCNN, with our recipe: how the log is made, what is rewarded, and the settings."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,17 +10,20 @@ import numpy as np
 
 from memrl_edu import checks
 from memrl_edu.agents.base import Agent
+from memrl_edu.agents.table import Grid
 from memrl_edu.analysis import car_scores
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.experiments.training import Training
-from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
+from memrl_edu.learners import logs, prioritised_sweeping, rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.objective import Objective
+from memrl_edu.learners.prioritised_sweeping import PrioritisedSweeping
 from memrl_edu.learners.progress import Progress
-from memrl_edu.tasks.mountain_car import LEFT_WALL, MountainCar, at_rest
+from memrl_edu.tasks.mountain_car import LEFT_WALL, MAX_SPEED, RIGHT_END, MountainCar, at_rest
 
 OBSERVATIONS = 100_000
 HORIZON = {"standard": 120, "simplified": 25}  # decisions: enough to arrive, with a little to spare
+LOGGED_EPISODE = 1000  # the time limit while logging: 200 steps seldom take a random car out of the valley
 NOTE = (
     "The network is the RCNN of Schaefer, Udluft and Zimmermann. "
     "The fast recipe that trains it is ours, and not the paper's."
@@ -86,13 +90,21 @@ def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
     return rcnn.Settings(dynamics, control)
 
 
-def random_log(task: MountainCar, observations: int, seed: int) -> logs.Log:
-    """Random pushes, each kept for about a quarter of a swing, which rock the car far up both slopes."""
+def random_log(task: MountainCar, observations: int, seed: int = 0, hold: int = 20) -> logs.Log:
+    """Random pushes, each kept for `hold` simulator steps on average. Long ones rock the car far uphill."""
     rng = np.random.default_rng([seed, 1])  # not the learner's stream
-    behaviour = logs.random_behaviour(task.actions, rng, hold=20 / task.hold)
-    most = -(-observations * task.hold // 1000)  # cars, if each drives for 1,000 simulator steps
-    cars = next(count for count in range(min(most, 1000), 0, -1) if observations % count == 0)
-    return logs.collect(replace(task, time_limit=1000), observations, rng, behaviour, cars)
+    behaviour = logs.random_behaviour(task.actions, rng, max(1, hold / task.hold))
+    cars = max(1, observations * task.hold // LOGGED_EPISODE)
+    return logs.collect(replace(task, time_limit=LOGGED_EPISODE), observations, rng, behaviour, cars)
+
+
+def sweeping(task: MountainCar, observations: int, seed: int = 0, bins: int = 50) -> PrioritisedSweeping:
+    """The paper's baseline, with its epsilon of 0.5, on a grid of `bins` positions by `bins` velocities."""
+    checks.whole("observations", observations, 1, logs.MAX_DECISIONS)
+    grid = Grid((LEFT_WALL, -MAX_SPEED), (RIGHT_END, MAX_SPEED), bins)
+    batch = math.gcd(observations, max(1, min(20, observations * task.hold // LOGGED_EPISODE)))
+    settings = prioritised_sweeping.Settings(epsilon=0.5, discount=0.99**task.hold, batch=batch)
+    return PrioritisedSweeping(replace(task, time_limit=LOGGED_EPISODE), grid, observations, settings, seed)
 
 
 def learn(

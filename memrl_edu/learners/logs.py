@@ -188,10 +188,16 @@ def collect(
     Without a `behaviour`, the actions are random.
     """
     behaviour = behaviour or random_behaviour(task.actions, rng)
-    recorder = Recorder(task, decisions, rng, batch)
-    while recorder.taken < decisions:
-        recorder.step(behaviour(recorder.observation))
-    return recorder.log
+    checks.whole("observations", decisions, 1, MAX_DECISIONS)
+    checks.whole("batch", batch, 1, decisions)
+    spare = decisions % batch  # these go to one more episode
+    recorders = [Recorder(task, decisions - spare, rng, batch)] + (
+        [Recorder(task, spare, rng)] if spare else []
+    )
+    for recorder in recorders:
+        while recorder.taken < recorder.decisions:
+            recorder.step(behaviour(recorder.observation))
+    return join([recorder.log for recorder in recorders])
 
 
 def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behaviour:
@@ -208,7 +214,7 @@ def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behavio
             actions = rng.integers(space.count, size=count)
         else:
             actions = rng.uniform(low, high, (count, len(low)))
-        if last is not None and hold > 1:
+        if last is not None and len(last) == count and hold > 1:
             kept = rng.random(count) > 1 / hold
             actions[kept] = last[kept]
         last = actions

@@ -39,7 +39,7 @@ class Settings:
 
 
 class Planner:
-    """Q-values that are always the mean, over all that was seen, of reward + discount * value of what followed.
+    """Q-values that are always the mean, over all tries, of reward + discount * value of what followed.
 
     So when a cell's value changes, each Q-value that leads to it moves by its share of the change (van Seijen
     and Sutton's small backup, 2013). The cell whose value is most out of date goes first. Cells are visited

@@ -14,7 +14,7 @@ from memrl_edu.learners import rcnn_control, rcnn_dynamics
 from memrl_edu.learners.logs import Log
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
-from memrl_edu.learners.windows import spread_moments
+from memrl_edu.learners.windows import choose_moments
 from memrl_edu.networks import rcnn
 
 MODEL_SHARE = 0.4  # of the progress bar
@@ -52,7 +52,7 @@ def train(
     _require_working_cell(fresh)
 
     def phases() -> Iterator[Progress]:
-        moments = spread_moments(log, settings.dynamics.windows, rng)
+        moments = choose_moments(log, settings.dynamics.windows, rng, settings.dynamics.balanced)
         for progress in rcnn_dynamics.identify(fresh, log, settings.dynamics, rng, moments):
             yield replace(progress, done=MODEL_SHARE * progress.done)
         model, steps = cast(Rcnn, progress.agent), progress.steps

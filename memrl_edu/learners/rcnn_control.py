@@ -17,7 +17,7 @@ from memrl_edu.learners.logs import Log
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
 from memrl_edu.learners.rcnn_dynamics import require_usable
-from memrl_edu.learners.windows import cut, spread_moments, thinned
+from memrl_edu.learners.windows import choose_moments, cut, thinned
 from memrl_edu.networks import cells, rcnn, rcnn_fused
 
 PHASE = "learning the policy"
@@ -75,7 +75,7 @@ def optimise(
     require_usable(agent, log)
     objective.require_fit_for(agent, log)
     starts = thinned(objective.first_observations(log), MAX_STARTS)
-    moments = spread_moments(log, MAX_STARTS, rng) if moments is None else moments
+    moments = choose_moments(log, MAX_STARTS, rng) if moments is None else moments
     agent = replace(agent, origin={**agent.origin, "control": asdict(settings)})
     frozen = replace(agent, weights=_single(agent.weights))
     _, imagine = rcnn_fused.choose(agent.cell, settings.gradient)

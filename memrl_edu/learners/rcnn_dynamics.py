@@ -16,7 +16,7 @@ from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.learners import least_squares
 from memrl_edu.learners.logs import Log
 from memrl_edu.learners.progress import Progress
-from memrl_edu.learners.windows import Windows, cut, spread_moments, thinned
+from memrl_edu.learners.windows import Windows, choose_moments, cut, thinned
 from memrl_edu.networks import cells, rcnn, rcnn_fused
 from memrl_edu.tasks.base import Continuous
 
@@ -37,6 +37,7 @@ class Settings:
     first_past: int = 10  # the first stage's; 0 is enough, and quicker, where an observation hides nothing
     first_iterations: int = 20
     windows: int = 1000
+    balanced: bool = True  # whether rare situations get as many of the windows as common ones
     span: float = 4.0  # deviations of an observation entry to an input of 1; more favours a linear model
     spread: float = 0.1  # of the initial weights
     decay: float = 1e-6  # the cost of a squared weight
@@ -85,7 +86,7 @@ def identify(
     All weights are fitted but the control network's, so a step function of your own may bring more.
     """
     require_usable(agent, log, settings.length)
-    moments = spread_moments(log, settings.windows, rng) if moments is None else moments
+    moments = choose_moments(log, settings.windows, rng, settings.balanced) if moments is None else moments
     agent = replace(agent, past=settings.past, origin={**agent.origin, "dynamics": asdict(settings)})
     fixed = (*rcnn.CONTROL, "mean", "scale")
     weights = {name: np.asarray(W, float) for name, W in agent.weights.items() if name not in fixed}

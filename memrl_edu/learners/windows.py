@@ -9,7 +9,7 @@ from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array
 from memrl_edu.learners.logs import Log
 
-CANDIDATES = 10  # rows looked at for each one chosen, so that the work does not grow with the log
+CANDIDATES = 20_000  # rows to choose among, so that the work does not grow with the log
 REGIONS = 64
 EARLY = 5  # an episode's first steps get an eighth more, as every episode passes through them
 
@@ -37,14 +37,16 @@ def cut(log: Log, moments: Array, agent: Rcnn, past: int, future: int) -> Window
     )
 
 
-def spread_moments(log: Log, count: int, rng: Generator) -> Array:
-    """Up to `count` rows, with rare situations about as well represented as common ones.
+def choose_moments(log: Log, count: int, rng: Generator, balanced: bool = True) -> Array:
+    """Up to `count` rows. If `balanced`, rare situations are about as well represented as common ones.
 
     A log spends most of its time where little happens, and a model fitted to that alone is wrong elsewhere.
     """
     if len(log) <= count:
         return np.arange(len(log))
-    rows = rng.choice(len(log), min(len(log), CANDIDATES * max(count, 2000)), replace=False)
+    rows = rng.choice(len(log), min(len(log), max(count, CANDIDATES)), replace=False)
+    if not balanced:
+        return rows[:count]
     # The change of an observation stands in for what may be hidden, such as a velocity.
     situations = np.vstack([log.observations[rows].T, (log.outcomes[rows] - log.observations[rows]).T])
     deviations = situations.std(axis=1, keepdims=True)
