@@ -36,5 +36,15 @@ def toggle(label: str, value: bool = False) -> Any:
     return ipywidgets.Checkbox(value, description=label, indent=False, layout={"width": "auto"})
 
 
+def add_play_button(panel: Any, name: str) -> None:
+    """Put a play button before a panel's controls, which runs its whole-number slider `name` to the end."""
+    bar, row = panel.controls[name], panel.children[0]
+    play = ipywidgets.Play(
+        bar.value, min=bar.min, max=bar.max, step=bar.step, interval=120, show_repeat=False
+    )
+    ipywidgets.jslink((play, "value"), (bar, "value"))
+    row.children = (play, *row.children)
+
+
 def _labelled(label: str) -> dict[str, Any]:
     return {"description": label, "style": {"description_width": "initial"}, "layout": {"width": "330px"}}
