@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from memrl_edu import checks
 from memrl_edu.arrays import Array
@@ -81,7 +81,7 @@ _FIELDS = ("setting", "seed", "error", "seconds", "steps")
 
 def sweep(
     task: Any,
-    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    variants: Mapping[str, Mapping[str, Any]] | None = None,
     seeds: int | Iterable[int] = 5,
     workers: int = -1,
     progress: bool = True,
@@ -89,18 +89,18 @@ def sweep(
 ) -> Sweep:
     """Train `task` under each named setting with each seed. A run that fails gets a record that says why.
 
-    A setting is a dict of options for `memrl_edu.prepare`, and `common` holds those that all share. joblib
-    does the work, so inside `joblib.parallel_config("dask")` this call runs on a Dask cluster. An interrupt
-    returns the runs that had finished.
+    `variants` maps each setting's name to its options for `memrl_edu.prepare`, and `common` holds those that
+    all share. joblib does the work, so inside `joblib.parallel_config("dask")` this call runs on a Dask
+    cluster. An interrupt returns the runs that had finished.
     """
     seeds = list(seeds if isinstance(seeds, Iterable) else range(_count(seeds)))
     checks.whole("The number of distinct seeds", len(set(seeds)), max(len(seeds), 1), 100_000)
     checks.whole("workers", workers or None, -1, 100_000)
     for seed in seeds:
         checks.seed(seed)
-    named = settings or {"default": {}}
+    named = variants or {"default": {}}
     if not all(isinstance(own, Mapping) and "seed" not in {**common, **own} for own in named.values()):
-        raise BadInput("settings must map each name to a dict of options, and seeds go in `seeds`.")
+        raise BadInput("variants must map each name to a dict of options, and seeds go in `seeds`.")
     options = {name: {**common, **own} for name, own in named.items()}
     for chosen in options.values():
         prepare(task, **chosen)  # a wrong option is refused now, not once a seed
