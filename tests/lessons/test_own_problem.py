@@ -1,0 +1,57 @@
+"""Lesson 12: its checks name mistakes, and its widgets do what its prose says."""
+
+import re
+
+import numpy as np
+import pytest
+
+from memrl_edu.lessons import own_problem as lesson
+from tests.lessons.test_predicting import unwritten
+
+
+def swing(position, velocity, action):
+    velocity = velocity + 0.2 * (action / 2 - position)
+    return position + velocity, velocity
+
+
+def proposal(weights, hidden, observation):
+    return np.tanh(observation @ weights["input"] + hidden @ weights["feedback"] + weights["bias"])
+
+
+@pytest.mark.parametrize(
+    ("check", "attempt", "hint"),
+    [
+        (lesson.check_steer, lambda x, p, s, b: -s * x - b * (x - p), "Clip the result"),
+        (lesson.check_steer, lambda x, p, s, b: np.clip(-s * x + b * (x - p), -1, 1), "brake opposes"),
+        (lesson.check_steer, lambda x, p, s, b: np.clip(s * x - b * (x - p), -1, 1), "spring pulls"),
+        (lesson.check_leaky, proposal, "That is the proposal"),
+        (lesson.check_leaky, lambda w, h, x: h + w["leak"] * proposal(w, h, x), "Subtract the old"),
+        (lesson.check_merge, lambda n, m, v, r: (8, 3, (n * v + len(r) * r.var()) / 8), "gap between"),
+        (lesson.check_merge, lambda n, m, v, r: (n + len(r), r.mean(), r.var()), "new readings alone"),
+    ],
+)
+def test_a_check_names_the_mistake(check, attempt, hint):
+    verdict = check(attempt)
+    assert verdict.status == "failed" and hint in verdict.message
+
+
+def test_only_the_brake_shrinks_the_region():
+    widget = lesson.cloud_lab(swing, unwritten)
+    widget.controls["step"].value = 30
+    for spring in (-1, 0, 2, 4):
+        widget.controls["spring"].value = spring
+        assert " 100% " in widget.notes.caption
+    widget.controls["brake"].value = 5
+    assert " 0% " in widget.notes.caption
+
+
+def test_rescaling_makes_the_units_irrelevant():
+    widget = lesson.units_lab(unwritten)
+
+    def response(scale, offset, rescale):
+        for name, value in {"scale": scale, "offset": offset, "rescale": rescale}.items():
+            widget.controls[name].value = value
+        return float(re.search(r"changes by (\S+)", widget.notes.caption)[1])
+
+    assert response(1000, 5, False) == response(0.001, 0, False) == 0
+    assert response(1000, 5, True) == response(0.001, 0, True) == response(1, 0, True) > 0.3
