@@ -83,11 +83,13 @@ def identify(
 ) -> Iterator[Progress]:
     """Fit the dynamics of `agent`, fresh or already trained, to the windows of `log` around `moments`.
 
-    All weights are fitted but the control network's, so a step function of your own may bring more.
+    All weights are fitted but the control network's, so a step function of your own may bring more. Any
+    policy is cleared, because the pre-state that it read will mean something else.
     """
     require_usable(agent, log, settings.length)
     moments = choose_moments(log, settings.windows, rng, settings.balanced) if moments is None else moments
     agent = replace(agent, past=settings.past, origin={**agent.origin, "dynamics": asdict(settings)})
+    agent = replace(agent, weights=agent.weights | {"F": np.zeros_like(agent.weights["F"])})
     fixed = (*rcnn.CONTROL, "mean", "scale")
     weights = {name: np.asarray(W, float) for name, W in agent.weights.items() if name not in fixed}
     stages = (
