@@ -1,5 +1,6 @@
 """The `memrl` command. It parses and calls; each command imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -128,6 +129,8 @@ def _print_scores(scores: dict[str, float]) -> None:
 def main() -> None:
     """Run the command line. A user's fault is one sentence and an exit code, never a traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the console's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.path.append(str(Path.cwd()))  # for the user's own module:id and MODULE:FUNCTION
     try:
         app(prog_name="memrl", args=sys.argv[1:] or ["--help"])

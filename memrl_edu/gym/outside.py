@@ -133,10 +133,14 @@ class GymEpisodes:
         step = Step(self._visible(rows), np.array(rewards), terminated, np.array(time_outs) & ~terminated)
 
         self.observation = step.observation
-        if ended := np.flatnonzero(step.terminated | step.truncated).tolist():
-            rows = tuple(self._reset(copy) if copy in ended else row for copy, row in enumerate(rows))
-            self.observation = self._visible(rows)
+        self.restart(np.flatnonzero(step.terminated | step.truncated))
         return step
+
+    def restart(self, places: Array) -> None:
+        """Begin new episodes in these copies."""
+        self.observation = self.observation.copy()  # the caller may have kept the old array
+        if len(places):
+            self.observation[places] = self._visible([self._reset(copy) for copy in places], places)
 
     def _reset(self, copy: int, seed: int | None = None) -> Array:
         self.begun += 1
@@ -157,14 +161,17 @@ class GymEpisodes:
         except Exception as error:
             raise self._fault(copy, _one_line(error)) from error
 
-    def _visible(self, rows: Sequence[Array]) -> Array:
+    def _visible(self, rows: Sequence[Array], copies: Array | None = None) -> Array:
         observations = np.array(rows)
         if self.task.observed:
             observations = observations[:, self.task.observed]
         if not np.isfinite(observations).all():
-            copy, column = np.argwhere(~np.isfinite(observations))[0]
+            row, column = np.argwhere(~np.isfinite(observations))[0]
             entry = self.task.observed[column] if self.task.observed else column
-            raise self._fault(copy, f"entry {entry} of its observation is {observations[copy, column]}.")
+            raise self._fault(
+                row if copies is None else copies[row],
+                f"entry {entry} of its observation is {observations[row, column]}.",
+            )
         return observations
 
     def _fault(self, copy: int, cause: str) -> BadInput:

@@ -67,6 +67,10 @@ def _rounds(agent: ActorCritic, tasks: list[Task], settings: Settings, rng: Gene
         exploration = Softmax() if isinstance(agent.actions, Discrete) else Gaussian(settings.noise_at(done))
         rates = {name: settings.rate_at(done, name) for name in weights}
 
+        if (
+            0 < index < settings.episodes
+        ):  # episodes of equal length would otherwise all stay at the same stage
+            explorer.restart(index)
         experience = explorer.collect(agent, exploration, settings.stretch)
         scales = scaling.update(experience) if settings.rescale else {}
         if not (scales and index == 0):  # the first stretch only tells us the task's units

@@ -74,5 +74,7 @@ def loss(
     objective = clipped_objective(ratio, batch.advantages, settings.clip)
     if isinstance(exploration, Softmax):
         objective = objective + settings.entropy_weight * exploration.entropy(outputs)
+    elif not settings.bounded:  # far past the action's range no noise reaches back, and exploration stops
+        objective = objective - settings.restraint * np.sum(np.square(outputs), axis=-1)
     error = heads.critic(weights, states, settings.bounded) - batch.targets
     return np.sum(settings.critic_weight * np.square(error) - objective) / len(states)

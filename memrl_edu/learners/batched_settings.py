@@ -12,7 +12,7 @@ MAX_ACTIVATIONS = 50_000_000  # episodes x stretch x units, each kept for the ba
 class Settings:
     """The defaults are for a task that we know nothing about. `experiments.robot` has the robot's."""
 
-    steps: int = 300_000  # in all, over every episode of the batch
+    steps: int = 400_000  # in all, over every episode of the batch
 
     units: int = 64
     bounded: bool = False  # the paper's sigmoid output neurons, not linear ones
@@ -21,20 +21,21 @@ class Settings:
     gradient: str = "fused"  # or "autograd"
 
     episodes: int = 16  # side by side
-    stretch: int = 128  # steps between rounds of updates, and so the furthest that a gradient reaches back
+    stretch: int = 64  # steps between rounds of updates, and so the furthest that a gradient reaches back
     epochs: int = 4  # passes over each stretch
-    minibatches: int = 2  # updates in a pass
+    minibatches: int = 1  # updates in a pass
 
-    discount: float = 0.99
-    trace: float = 0.8  # lambda: how much of the later TD errors counts towards a step's advantage
+    discount: float = 0.97
+    trace: float = 0.9  # lambda: how much of the later TD errors counts towards a step's advantage
     clip: float = 0.2
-    critic_weight: float = 0.5
+    critic_weight: float = 30.0
     entropy_weight: float = 0.01  # rewards indecision among discrete actions
+    restraint: float = 0.02  # penalises large outputs for continuous actions
     rate: float = 0.02
     feedback_rate: float = 0.01
 
-    noise: float = 0.6  # the deviation added to continuous actions, at the start
-    final_noise: float = 0.15
+    noise: float = 0.8  # the deviation added to continuous actions, at the start
+    final_noise: float = 0.3
     optimism: float = 0.0  # the share of every disappointment that is ignored at the start
     optimism_until: float = 0.4  # the share of the run after which none is
     promote_at: float = 0.6  # the share of episodes that must terminate before the next task begins
@@ -54,7 +55,7 @@ class Settings:
             checks.one_of(name, getattr(self, name), (False, True))
         for name in ("discount", "trace", "optimism", "promote_at"):
             checks.between(name, getattr(self, name), 0, 1)
-        for name in ("clip", "critic_weight", "entropy_weight", "rate", "feedback_rate"):
+        for name in ("clip", "critic_weight", "entropy_weight", "restraint", "rate", "feedback_rate"):
             checks.between(name, getattr(self, name), 0, 1e6)
         for name in ("noise", "final_noise"):
             checks.between(name, getattr(self, name), 0.001, 1000)

@@ -74,6 +74,11 @@ class Explorer:
             truncated,
         )
 
+    def restart(self, place: int) -> None:
+        """Between two stretches, give up one episode and begin another."""
+        self.episodes.restart(np.array([place]))
+        self.keep[place] = self.earned[place] = 0
+
     def _book(self, reward: Array, terminated: Array, ended: Array) -> None:
         self.keep = 1 - ended.astype(np.float32)
         self.earned += reward

@@ -43,10 +43,16 @@ def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
 def mixed_weights(entries: int, units: int, rng: Generator) -> Weights:
     """Our start for an unknown task, with two kinds of neuron.
 
-    Half pass their values round among themselves, fading, which keeps the order of recent inputs. The others
-    feed back to themselves, from the paper's 4.0 up to a strength that latches a value for good.
+    Most respond strongly and pass their values round among themselves, fading, which keeps the order of recent
+    inputs. A third respond weakly and feed back to themselves, from the paper's 4.0 up to a strength that
+    latches the first thing they see.
     """
-    half = units // 2
-    feedback = np.diag(np.concatenate([np.zeros(half), np.linspace(SELF_FEEDBACK, 7.0, units - half)]))
-    feedback[:half, :half] = 3.0 * np.linalg.qr(rng.normal(size=(half, half)))[0]
-    return {"input": rng.uniform(-0.3, 0.3, (entries, units)), "feedback": feedback, "bias": np.zeros(units)}
+    latches = units // 3
+    others, quick = units - latches, np.arange(units) < units - latches
+    feedback = np.diag(np.concatenate([np.zeros(others), np.linspace(SELF_FEEDBACK, 12.0, latches)]))
+    feedback[:others, :others] = 2.0 * np.linalg.qr(rng.normal(size=(others, others)))[0]
+    return {
+        "input": rng.uniform(-1, 1, (entries, units)) * np.where(quick, 2.4, 0.8) / entries**0.5,
+        "feedback": feedback,
+        "bias": rng.uniform(-1, 1, units) * quick,
+    }

@@ -43,6 +43,9 @@ class Episodes(Protocol):
     def step(self, actions: Array) -> Step:
         """Take one action in every episode."""
 
+    def restart(self, places: Array) -> None:
+        """Begin new episodes at these places in the batch, whether or not the old ones have ended."""
+
 
 class Task(Protocol):
     """Anything that can start episodes."""

@@ -50,12 +50,15 @@ class SimulatedEpisodes:
         truncated = (self.age >= self.task.time_limit) & ~terminated
         step = Step(self.task.observe(self.state), reward, terminated, truncated)
 
-        self.observation = step.observation.copy()
-        (ended,) = (terminated | truncated).nonzero()
-        if len(ended):
-            self.state[ended], self.observation[ended] = self._take_starts(len(ended))
-            self.age[ended] = 0
+        self.observation = step.observation
+        self.restart(np.flatnonzero(terminated | truncated))
         return step
+
+    def restart(self, places: Array) -> None:
+        """Begin new episodes at these places in the batch."""
+        self.observation = self.observation.copy()  # the caller may have kept the old array
+        self.state[places], self.observation[places] = self._take_starts(len(places))
+        self.age[places] = 0
 
     def _take_starts(self, count: int) -> tuple[Array, Array]:
         states, observations = self._stock

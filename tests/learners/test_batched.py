@@ -72,7 +72,11 @@ def test_running_moments_equal_those_of_all_rows():
 @pytest.mark.parametrize("rescale", [False, True])
 @pytest.mark.parametrize(("terminates", "value"), [(True, 0.1), (False, 0.1 / (1 - 0.75))])
 def test_a_time_out_bootstraps_and_a_termination_does_not(terminates, value, rescale):
-    agent = trained(Drip(terminates), replace(SMALL, discount=0.75, steps=16_000, rescale=rescale))
+    agent = trained(
+        Drip(terminates),
+        replace(SMALL, discount=0.75, steps=16_000, rescale=rescale),
+        cell=baselines.feedforward,
+    )
     assert agent.value(agent.act([[0.0]])[1]) == pytest.approx(value, abs=0.02)
 
 

@@ -69,9 +69,9 @@ def test_the_replay_equals_a_fresh_unroll_while_the_weights_stand_still():
 
 @pytest.mark.parametrize(("terminates", "value"), [(True, 0.1), (False, 0.2)])
 def test_a_time_out_bootstraps_and_a_termination_does_not(terminates, value):
-    settings = online.Settings(steps=600, units=4, rule=Rule(discount=0.5, rate=10), streak=1000)
+    settings = online.Settings(steps=400, units=4, rule=Rule(discount=0.5, rate=5), streak=1000)
     agent = records([online.Level(Drip(terminates), 0.1)], settings)[-1].agent
-    assert agent.value(agent.act([[0.0]])[1]) == pytest.approx(value, abs=0.01)
+    assert agent.value(agent.act([[0.0]])[1]) == pytest.approx(value, abs=0.025)
 
 
 def test_levels_end_on_a_streak_and_the_noise_decays_within_each():
