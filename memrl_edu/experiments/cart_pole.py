@@ -100,8 +100,20 @@ def upright(observations: Array, actions: Array) -> Array:
 
 
 def recipe(gradient: str = "fused") -> rcnn.Settings:
-    """One set of settings for all four."""
-    return rcnn.Settings(
-        rcnn_dynamics.Settings(units=8, decay=1e-5, gradient=gradient),
-        rcnn_control.Settings(units=8, horizon=100, discount=0.99, iterations=120, gradient=gradient),
+    """The same in all settings. A small, noisy log calls for a nearly linear model and a mild policy."""
+    dynamics = rcnn_dynamics.Settings(
+        units=8, first_past=10, first_iterations=20, iterations=15, span=6, decay=2e-6, gradient=gradient
     )
+    control = rcnn_control.Settings(
+        units=8,
+        horizon=100,
+        discount=0.99,
+        iterations=120,
+        rate=0.02,
+        from_starts=4,
+        from_log=28,
+        spread=0.1,
+        faint=0.5,
+        gradient=gradient,
+    )
+    return rcnn.Settings(dynamics, control)

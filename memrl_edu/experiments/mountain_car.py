@@ -69,11 +69,13 @@ def prepare(
 
 def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
     """Our settings for both phases. The log is free of noise, so the model is fitted as closely as may be."""
-    dynamics = rcnn_dynamics.Settings(units=8, windows=500, span=1, decay=1e-10, gradient=gradient)
+    dynamics = rcnn_dynamics.Settings(units=8, windows=500, decay=1e-10, gradient=gradient)
     if 1 in task.observed:
         dynamics = replace(dynamics, spread=0.5, first_past=0, first_iterations=60, iterations=4)
     else:  # the state has to work the velocity out from the past, which takes a longer fit
-        dynamics = replace(dynamics, spread=0.3, first_iterations=120, iterations=120 // task.hold + 20)
+        dynamics = replace(
+            dynamics, spread=0.3, first_past=10, first_iterations=120, iterations=120 // task.hold + 20
+        )
     control = rcnn_control.Settings(
         units=8,
         horizon=HORIZON[task.setting],

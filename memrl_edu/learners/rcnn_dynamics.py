@@ -33,12 +33,12 @@ class Settings:
     units: int = 12
     past: int = 10  # steps unfolded before the present
     overshoot: int = 10  # steps predicted after it
-    iterations: int = 15
-    first_past: int = 10  # the first stage's; 0 is enough, and quicker, where an observation hides nothing
-    first_iterations: int = 20
+    iterations: int = 20
+    first_past: int = 3  # the first stage's; 0 is enough, and quicker, where an observation hides nothing
+    first_iterations: int = 50
     windows: int = 1000
     balanced: bool = True  # whether rare situations get as many of the windows as common ones
-    span: float = 4.0  # deviations of an observation entry to an input of 1; more favours a linear model
+    span: float = 1.0  # deviations of an observation entry to an input of 1; more favours a linear model
     spread: float = 0.1  # of the initial weights
     decay: float = 1e-6  # the cost of a squared weight
     past_errors: bool = False  # the paper also counts the errors made while the state is still filling
