@@ -19,12 +19,12 @@ from memrl_edu.tasks import robot
 from memrl_edu.widgets import Explorer, RobotScene, Trace, Yours, choice, slider, toggle
 
 CHEAT_START = robot.layout((-0.4, -0.6), (-2, 1.4), (1.1, 1.6), robot=(1.2, -1.1), heading=1.7, flag=1)
-_TYPE_LOOKS = {  # label, colour and marker
-    0: ("no type", style.INK, "."),
-    1: ("type 1", style.BLUE, ">"),
-    2: ("type 2", style.ORANGE, "^"),
-    3: ("type 3", style.GREEN, "s"),
-}
+_TYPES = (  # label, colour and marker
+    ("no type", style.INK, "."),
+    ("type 1", style.BLUE, ">"),
+    ("type 2", style.ORANGE, "^"),
+    ("type 3", style.GREEN, "s"),
+)
 _EFFECTS = {  # a rate of `Lab.rates`, and its name in the figure
     "returns, type 1 reset, flag 1": "back to the switch, type 1 reset under flag 1",
     "returns, type 1 reset, flag 2": "back to the switch, type 1 reset under flag 2",
@@ -53,16 +53,15 @@ def neuron_lab(neuron_type: Callable[..., int], lab: Lab) -> Explorer:
     for rule in (plane.axhline, plane.axvline, output.axvline):
         rule(0, color=style.FAINT)
     output.set(xlabel="steps since reaching the switch", ylabel="output", xlim=(-4, 8), ylim=(-0.55, 0.55))
-    for label, colour, marker in _TYPE_LOOKS.values():
-        plane.plot([], [], marker, color=colour, label=label)
-    for index in range(2):
-        output.plot([], [], label=f"flag {index + 1}", **style.line(index))
-    figure.legend(loc="outside upper center", ncols=6)
+    looks: dict[str, Any] = {
+        label: {"color": colour, "marker": marker, "linestyle": ""} for label, colour, marker in _TYPES
+    }
+    style.key(figure, looks | {"flag 1": style.line(0), "flag 2": style.line(1)})
 
     def draw(neuron: int) -> str:
         types = np.array([classify(*change) for change in changes.tolist()])
-        for kind, (_, colour, marker) in _TYPE_LOOKS.items():
-            plane.plot(*changes[types == kind].T, marker, color=colour)
+        for kind, look in enumerate(looks.values()):
+            plane.plot(*changes[types == kind].T, **look)
         plane.plot(*changes[neuron], "o", color=style.RED, fillstyle="none", markersize=15)
         for index, trace in enumerate(traces):
             low, middle, high = trace[..., neuron]
@@ -112,7 +111,7 @@ def memory_lab(edit_memory: Callable[..., Any], agent: ActorCritic, lab: Lab) ->
         lines = [moved[:, lab.types == kind].mean(axis=1) for kind in (1, 2, 3)]
         editing = (when <= time) & (time <= until)
         labels = ("type 1", "type 2", "type 3", "being edited")
-        return [Trace("mean change of each type", np.column_stack([*lines, editing]), labels, (-0.3, 1))]
+        return [Trace("neurons", np.column_stack([*lines, editing]), labels, (-0.3, 1))]
 
     controls = {
         "kind": choice("edit", ["none", "reset", "swap", "clamp"], "reset"),
@@ -133,7 +132,7 @@ def all_seeds(agent: ActorCritic) -> style.Drawing:
     stars = [own[name] for name in _EFFECTS]
     axes.plot(stars, range(len(stars)), "*", color=style.RED, markersize=12, label="the selected robot")
     axes.set_title(f"All {len(runs)} runs that finished, of {len(agent.origin['all seeds'])}")
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside lower left")
     return figure
 
 

@@ -22,7 +22,7 @@ from memrl_edu.widgets.robot_scene import SENSORS
 
 TASK = robot.Robot()
 START = robot.layout((0, -0.5), (-1.7, 1.7), (1.7, 1.7), robot=(-1.6, -1.8), heading=0.3, flag=1)
-MAGNIFIED = 10  # the actor's target lies too near its output to be seen at its true distance
+MAGNIFIED = 5  # the actor's target lies too near its output to be seen at its true distance
 
 
 def diagram() -> style.Drawing:
@@ -90,14 +90,12 @@ def rule_lab(targets: Callable[..., Any], agent: ActorCritic) -> Explorer:
     figure, (field, critic, actor) = style.figure(3, size=(9.4, 3.7), alt=alt)
     plots.draw_field(field, START[0], 3.5)
     critic.set(title="Critic", xlabel="step", ylabel="value", xlim=(-1, steps), ylim=(0, 1))
-    actor.set(title="Actor", xlabel="left wheel", ylabel="right wheel", xlim=(-1, 1), ylim=(-1, 1))
-    actor.set_aspect("equal")
+    actor.set(title="Actor, from its output", xlabel="left wheel", ylabel="right wheel", aspect="equal")
+    actor.set(xlim=(-0.32, 0.32), ylim=(-0.32, 0.32))
     said: dict[str, Any] = {"color": style.BLUE, "marker": "o", "markersize": 4}
     told: dict[str, Any] = {"color": style.ORANGE, "marker": "x", "linestyle": "", "mew": 2}
-    tried: dict[str, Any] = {"color": style.INK, "marker": "s", "linestyle": ":", "markevery": [1]}
-    for label, look in {"output": said, "target": told, "action tried": tried}.items():
-        critic.plot([], [], label=label, **{**look, "markevery": None})
-    figure.legend(loc="outside upper right", ncols=3)
+    tried: dict[str, Any] = {"color": style.INK, "marker": "s", "linestyle": ":"}
+    style.key(figure, {"output": said, "target": told, "action tried": tried})
 
     def draw(step: int, size: float) -> str:
         ahead = iter(size * noises)
@@ -119,15 +117,15 @@ def rule_lab(targets: Callable[..., Any], agent: ActorCritic) -> Explorer:
         critic.plot(values[:count], **said)
         critic.plot(aims[:, 0], **told)
         critic.axvline(now, color=style.FAINT, linewidth=8)
-        actor.plot(*np.transpose([outputs[now], run.actions[now, 0]]), **tried)
-        actor.plot(*outputs[now], **said | {"markersize": 8})
-        actor.plot(*(outputs[now] + MAGNIFIED * (aims[now, 1:] - outputs[now])), **told, markersize=9)
+        actor.plot(*np.outer(size * noises[now, 0], [0, 1]), **tried, markevery=[1])
+        actor.plot(0, 0, **said | {"markersize": 8})
+        actor.plot(*(MAGNIFIED * (aims[now, 1:] - outputs[now])).clip(-0.3, 0.3), **told, markersize=9)
         return (
             f"Step {now} of 0 to {count - 1}: reward {rewards[now] + 0:g}, δ = {errors[now]:+.3f}. "
-            f"The actor's target is drawn {MAGNIFIED} times as far from its output as it is."
+            f"The actor's target is drawn {MAGNIFIED} times as far out as it is, up to the edge."
         )
 
-    controls = {"step": slider("step", 0, steps - 1, 5), "size": slider("noise size", 0.0, 0.5, 0.2, 0.05)}
+    controls = {"step": slider("step", 0, steps - 1, 8), "size": slider("noise size", 0.0, 0.3, 0.2, 0.05)}
     return Explorer(figure, draw, controls, yours=[aim])
 
 
