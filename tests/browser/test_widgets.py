@@ -71,6 +71,16 @@ def test_explorer(lab):
     expect(lab.page.locator(".memrl-problem:visible")).to_contain_text("return v + typo")
 
 
+def test_a_play_button_runs_its_slider_again_from_the_start(lab):
+    cell = lab.run("from memrl_edu.lessons import gradients\ngradients.fit_lab(gradients.network.gradient)")
+    caption = cell.locator(".memrl-caption")
+    expect(caption).to_contain_text("after 1000 steps")
+    cell.locator("button:has(.fa-play)").click()
+    expect(caption).to_contain_text(re.compile(r"after \d{2,3} steps"))
+    cell.locator("button:has(.fa-stop)").click()
+    expect(caption).to_contain_text("after 0 steps")
+
+
 def test_robot_scene(lab):
     cell = lab.run(
         "RobotScene(lambda seen, _: (np.full((1, 2), 0.4), None), start, traces=robot_scene.sensors)"

@@ -1,5 +1,6 @@
 """Finding the notebooks, and the exercises in them."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -30,3 +31,14 @@ def exercises(path):
             assert "<details>" in answer.source, f"This answer is not folded:\n{answer.source}"
             pairs.append((cell.source, "\n".join(re.findall(r"```python\n(.*?)```", answer.source, re.S))))
     return pairs
+
+
+def definitions(number, **names):
+    """A namespace with a lesson's imports and functions, and `names`. None of its other statements is run."""
+    (path,) = (path for path in NOTEBOOKS if path.name.startswith(number))
+    code = ast.parse("\n".join(cell.source for cell in cells(path) if cell.cell_type == "code"))
+    code.body = [
+        line for line in code.body if isinstance(line, ast.Import | ast.ImportFrom | ast.FunctionDef)
+    ]
+    exec(compile(code, path.name, "exec"), names)
+    return names

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import BoundaryNorm
 
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.analysis.playback import Recording, play
@@ -21,7 +22,7 @@ from memrl_edu.widgets.controls import add_play_button
 TASK = OneGoalRobot()
 START = robot.layout((0, 0), (1, 1), (0, 0), robot=(-1.2, -0.8), heading=-0.5, flag=1)
 SENSORS = ("exp(-distance)", "cos(bearing)", "sin(bearing)")
-REACH = 3.0  # of the map
+REACH, PIXELS = 3.0, 91  # of the map
 
 
 def diagram() -> style.Drawing:
@@ -53,13 +54,12 @@ def as_agent(weights: Weights) -> ActorCritic:
 def map_lab(snapshots: Mapping[int, Weights]) -> Explorer:
     """What do the critic and the actor know, as training goes on? The keys are evenly spaced steps from 0."""
     times: Sequence[int] = sorted(snapshots)
-    x, y = np.reshape(np.meshgrid(*[np.linspace(-REACH, REACH, 41)] * 2), (2, -1))
+    x, y = np.reshape(np.meshgrid(*[np.linspace(-REACH, REACH, PIXELS)] * 2), (2, -1))
     ring = np.linspace(0, 2 * np.pi, 8, endpoint=False) + 0.2
     alt = "Left: the critic's value for a robot at each place. Right: the actor's paths from eight starts."
     figure, (values, paths) = style.figure(2, size=(8, 3.7), alt=alt)
-    colours = ScalarMappable(cmap="viridis")
-    colours.set_clim(0, 0.9)
-    figure.colorbar(colours, ax=values, label="value")
+    colours = ScalarMappable(BoundaryNorm(np.linspace(0, 1, 21), 256), "viridis")
+    figure.colorbar(colours, ax=values, label="value", ticks=np.linspace(0, 1, 6))
     plots.draw_field(paths, posed(x, y, 0)[0], REACH, TASK.objects)
     values.set(title="The critic", xlabel="x", ylabel="y", xlim=(-REACH, REACH), ylim=(-REACH, REACH))
     values.set_aspect("equal")
@@ -74,7 +74,7 @@ def map_lab(snapshots: Mapping[int, Weights]) -> Explorer:
         seen = agent.value(agent.act(TASK.observe(states))[1])
         seen = np.ma.masked_where(robot.touching(states)[robot.GOAL_1], seen)  # no step starts on the goal
         picture = {"cmap": colours.cmap, "norm": colours.norm, "origin": "lower"}
-        values.imshow(seen.reshape(41, 41), extent=(-REACH, REACH) * 2, **picture)
+        values.imshow(seen.reshape(PIXELS, PIXELS), extent=(-REACH, REACH) * 2, **picture)
         values.plot(0, 0, marker=(3, 0, heading - 90), color=style.PURPLE, markersize=13)
         values.plot([0, -0.4 * np.cos(angle)], [0, -0.4 * np.sin(angle)], color=style.PURPLE)
         run = play(TASK, agent.act, posed(2.5 * np.cos(ring), 2.5 * np.sin(ring), angle), TASK.time_limit)
