@@ -22,17 +22,16 @@ def unroll(weights: Weights, hidden: Array, observations: Array, keep: Array) ->
 def _forward(
     input_weights: Array, feedback: Array, bias: Array, hidden: Array, observations: Array, keep: Array
 ) -> Array:
-    # The sigmoid is tanh(drive / 2) / 2, so we halve the weights once. The observations' share of the drive
-    # needs no loop. Each row of it is then turned, in place, into that step's hidden state.
+    # The sigmoid is tanh(drive / 2) / 2. Both halves are folded into the weights, so the loop is left with
+    # tanh alone. The observations' share of the drive needs no loop at all.
     states = _flat(observations) @ (0.5 * input_weights)
     states += 0.5 * bias
     states = states.reshape(*keep.shape, -1)
-    feedback = 0.5 * feedback
+    feedback, hidden = 0.25 * feedback, 2 * hidden
     for state, kept in zip(states, keep[..., None], strict=True):
-        state += np.dot(hidden * kept, feedback)
-        np.tanh(state, out=state)
-        state *= 0.5
-        hidden = state
+        state += (hidden * kept).dot(feedback)
+        hidden = np.tanh(state, state)  # in place
+    states *= 0.5
     return states
 
 
@@ -48,11 +47,14 @@ def _backward(
         d_drive = slope(states)  # so far, only the sigmoid's slope
         d_hidden = np.zeros_like(states[0])  # what the later steps hand back to this one
         backwards = np.ascontiguousarray(feedback.T)
-        for t in reversed(range(len(states))):
-            d_drive[t] *= d_states[t] + d_hidden
-            d_hidden = (d_drive[t] @ backwards) * keep[t]
+        for d_now, d_direct, kept in zip(d_drive[::-1], d_states[::-1], keep[::-1], strict=True):
+            d_hidden += d_direct
+            d_now *= d_hidden  # in place, so this row of d_drive is now complete
+            d_hidden = d_now.dot(backwards)
+            d_hidden *= kept
 
-        previous = np.concatenate([hidden[None], states[:-1]]) * keep
+        previous = np.concatenate([hidden[None], states[:-1]])
+        previous[keep[..., 0] == 0] = 0
         by_argument = (
             lambda: _flat(observations).T @ _flat(d_drive),
             lambda: _flat(previous).T @ _flat(d_drive),

@@ -1,0 +1,1 @@
+"""Our speed and results beside the alternatives. `python -m benchmarks --help` lists the parts."""

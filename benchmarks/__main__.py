@@ -1,0 +1,37 @@
+"""Run the benchmarks, from the repository's root, after `pip install -e ".[benchmark]"`."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+
+PARTS = {
+    "results": "the three default runs as whole processes, over 20 seeds",
+    "outside": "the batched learner's defaults on five outside tasks, over 10 seeds",
+    "training": "training beside RecurrentPPO, DQN and JAX",
+    "gradients": "the Elman gradient beside PyTorch and JAX, and the compiled rule beside autograd",
+    "processes": "start-up, many seeds on two cores, and BLAS threads",
+    "scaling": "every feature at its usual size and at ten times that",
+    "notebooks": "every lesson's time and memory",
+    "widget_latency": "the widgets in real JupyterLab",
+    "grading": "memrl grade beside nbgrader",
+}
+
+parser = argparse.ArgumentParser(
+    "python -m benchmarks",
+    description=__doc__,
+    epilog="\n".join(f"{name:16}{text}" for name, text in PARTS.items()),
+    formatter_class=argparse.RawTextHelpFormatter,
+)
+parser.add_argument("parts", nargs="*", metavar="PART", help="all by default")
+parts = parser.parse_args().parts or list(PARTS)
+if unknown := set(parts) - set(PARTS):
+    parser.error(f"there is no part called {unknown.pop()}")
+
+print(f"Python {platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores")
+failures = 0
+for part in parts:
+    print(f"\n## {part}: {PARTS[part]}", flush=True)
+    failures += bool(subprocess.run([sys.executable, "-m", f"benchmarks.{part}"]).returncode)
+sys.exit(failures)

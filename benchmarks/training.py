@@ -1,0 +1,96 @@
+"""Training beside the peers, seed by seed and turn about."""
+
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import memrl_edu
+from benchmarks import marks
+from benchmarks.measuring import FIRST_SEED, Run, process, race, race_header, spread
+from memrl_edu.experiments.training import Training
+from memrl_edu.gym import TASKS
+from memrl_edu.gym.outside import GymTask
+from memrl_edu.learners import batched
+
+SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
+
+
+def peer(task: str, seed: int) -> Run:
+    """Stable-Baselines3."""
+    return process("-m", "benchmarks.peers.baselines3", task, seed)
+
+
+def command(task: str, seed: int) -> Run:
+    """`memrl train`, scores and all."""
+    with TemporaryDirectory() as folder:
+        return process("-m", "memrl_edu", "train", task, "--seed", seed, "--out", Path(folder, "agent.npz"))
+
+
+def seconds_to_mark(task: str, seed: int) -> float:
+    """Our learner's defaults, on the peer's stopwatch."""
+    if task == "robot":
+        training = memrl_edu.prepare("robot", seed=seed)
+    else:
+        training = Training(batched.train(GymTask("CartPole-v1", (0, 2)), seed=seed))
+    watch = marks.stopwatch(task)
+    passed = any(watch.finished(record.agent.act, record.steps) for record in training)
+    return watch.seconds if passed else marks.PATIENCE
+
+
+def online_seconds(seed: int) -> float:
+    """The whole curriculum under the paper's rule, compiled beforehand."""
+    training = memrl_edu.prepare("robot", learner="online", seed=seed)
+    next(training), next(training)
+    began = time.process_time()
+    training.finish()
+    return time.process_time() - began
+
+
+def robot() -> None:
+    """Against RecurrentPPO and against JAX."""
+    runs = [(seconds_to_mark("robot", s), online_seconds(s), float(peer("robot", s).output)) for s in SEEDS]
+    ours, online, theirs = zip(*runs, strict=True)
+    race("Robot, to success 0.99 and first goal 0.93", ours, "RecurrentPPO", theirs, 10)
+    race("The paper's rule, whole curriculum", online, "RecurrentPPO, as above", theirs, 2.5)
+
+    pairs = [(command("robot", s), process("-m", "benchmarks.peers.jitted", s)) for s in SEEDS]
+    whole, figures = (
+        [run.seconds for run, _ in pairs],
+        [list(map(float, run.output.split())) for _, run in pairs],
+    )
+    name = f"JAX, whole process (teleport {median(figure[-1] for figure in figures):.2f})"
+    race("`memrl train robot`, whole process", whole, name, [run.seconds for _, run in pairs], 2.5)
+    race("The same", whole, "JAX, its compiled run alone", [figure[0] for figure in figures], None)
+
+
+def cart_pole() -> None:
+    """Against RecurrentPPO."""
+    ours, theirs = zip(
+        *((seconds_to_mark("cart-pole", s), float(peer("cart-pole", s).output)) for s in SEEDS), strict=True
+    )
+    race("CartPole without velocities, to 475", ours, "RecurrentPPO", theirs, 20)
+
+
+def mountain_car() -> None:
+    """Against DQN, which takes minutes, and so gets one seed."""
+    ours, theirs = [command("mountain-car", seed) for seed in SEEDS], peer("mountain-car", FIRST_SEED)
+    means = spread(float(run.output.split("mean steps:")[1].split()[0]) for run in ours)
+    work = f"`memrl train mountain-car`, whole process (mean steps {means})"
+    race(
+        work,
+        [run.seconds for run in ours],
+        f"DQN (mean steps {float(theirs.output):.4g})",
+        [theirs.seconds],
+        40,
+    )
+
+
+if __name__ == "__main__":
+    race_header()
+    robot()
+    cart_pole()
+    mountain_car()
+    print(
+        f"\nPPO trains on {peer('registered', 0).output.strip()} of our {len(TASKS)} registered environments."
+    )
