@@ -65,7 +65,7 @@ def gradient_lab(policy_gradient: Function) -> Explorer:
         "mean": slider("mean μ", 0.0, 2.0, 1.2, 0.05),
         "deviation": slider("deviation", 0.1, 0.8, 0.4, 0.05),
         "batch": choice("tries in a batch", [1, 4, 16, 64, 256], 16),
-        "baseline": slider("baseline b", -1.0, 1.0, 0.0, 0.05),
+        "baseline": slider("baseline b", -1.0, 1.0, -1.0, 0.05),
     }
     return Explorer(figure, draw, controls, yours=[estimate])
 
