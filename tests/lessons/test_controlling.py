@@ -6,9 +6,11 @@ import autograd.numpy as anp
 import numpy as np
 import pytest
 
-from memrl_edu.analysis.car_scores import decisions
+from memrl_edu.analysis.car_scores import decisions, scores, trivial_policy
+from memrl_edu.analysis.fewest_steps import quickest_actions
 from memrl_edu.experiments.mountain_car import random_log, without_crashes
 from memrl_edu.lessons import controlling as lesson
+from memrl_edu.tasks.mountain_car import MountainCar
 
 LOG = without_crashes(lesson.TASK, random_log(lesson.TASK, 5000, 1))
 
@@ -56,6 +58,12 @@ def test_the_position_as_a_reward_and_a_short_horizon_both_fail(model):
         home, widget.controls[name].value = widget.controls[name].value, value
         assert "Real: not home" in widget.notes.caption
         widget.controls[name].value = home
+
+
+@pytest.mark.parametrize(("setting", "trivial", "fewest"), [("standard", 125, 104), ("simplified", 26, 21)])
+def test_the_papers_baselines_come_out_with_the_goal_further_on(setting, trivial, fewest):
+    task = MountainCar(setting, goal=0.55)
+    assert (scores(task, trivial_policy)["steps"], len(quickest_actions(task))) == (trivial, fewest)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
