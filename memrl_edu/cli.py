@@ -108,6 +108,39 @@ def reproduce(
     print(f"The full table, its data and the figures are in '{out}'.")
 
 
+@app.command()
+def doctor() -> None:
+    """Find what is wrong with this installation.
+
+    Names each fault and its fix, and exits with 0 only if there is none.
+    """
+    from memrl_edu.doctor import diagnose
+
+    report = diagnose()
+    print(report)
+    raise typer.Exit(0 if report.healthy else 1)
+
+
+@app.command()
+def slides(
+    notebook: Annotated[Path, Argument(metavar="NOTEBOOK")],
+    out: Annotated[Path | None, Option(help="The page.  [default: a new NOTEBOOK-slides.html]")] = None,
+    browser: Annotated[bool, Option(help="Open the slides.")] = True,
+) -> None:
+    """Run a lesson, and open it as slides.
+
+    They are one file, which works offline. The notebook is not changed.
+    """
+    import webbrowser
+
+    from memrl_edu.slides import deck
+
+    page = deck.write(notebook, out)
+    print(f"Wrote '{page}'.")
+    if browser:
+        webbrowser.open(page.resolve().as_uri())
+
+
 for command in (homework.check, homework.release, homework.grade):
     app.command()(command)
 
