@@ -64,7 +64,7 @@ def valley_lab(momentum: Rule, adam: Rule) -> Explorer:
 @check
 def check_momentum(momentum: Rule) -> str:
     """Check `momentum(gradient, memory)`."""
-    mistakes = {
+    mistakes: dict[str, Any] = {
         'Store the new mean in memory["mean"], or the next call starts from 0 again.': [1, 2, -1],
         "The new gradient enters with weight 0.1.": [10, 29, 16.1],
         "The weights are swapped: the old mean keeps 0.9.": [9, 18.9, -7.11],
@@ -78,13 +78,13 @@ def check_momentum(momentum: Rule) -> str:
 @check
 def check_adam(adam: Rule) -> str:
     """Check `adam(gradient, memory)`."""
-    first = {
+    first: dict[str, Any] = {
         "Correct the mean too: divide it by 1 - 0.9**count.": [0.1],
         "Correct the mean square too: divide it by 1 - 0.99**count.": [10],
         "Divide by the root of the mean square.": [0.25],
     }
     expect(_directions(adam, [4]), [1], "With a first gradient of 4", first, tolerance=1e-4)
-    later = {
+    later: dict[str, Any] = {
         "Store the new mean and square in memory, without their corrections.": [1, 0.69002, 0.39238],
         "Nothing is remembered: store the new count, mean and square in memory.": [1, 1, -1],
         "Correct both averages for having started at 0.": [1, 1.12095, 0.47068],

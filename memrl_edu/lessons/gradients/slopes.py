@@ -45,7 +45,7 @@ def trap_lab(functions: Mapping[str, Function], measured_slopes: Callable[..., A
 @check
 def check_slopes(measured_slopes: Callable[..., Any]) -> str:
     """Check `measured_slopes(function, point)`."""
-    mistakes = {
+    mistakes: dict[str, Any] = {
         "The two points are 2ε apart, so divide by 2ε.": [12, 4],
         "The sign is reversed.": [-6, -2],
         "Move one entry at a time, and leave the others where they are.": [8, 8],
