@@ -11,12 +11,13 @@ import numpy as np
 from autograd import make_vjp, value_and_grad
 from autograd.misc import flatten
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from memrl_edu.arrays import Array, Weights
 
 Errors = Callable[[Weights], Array]
 
-PROBES = 3
+PROBES = 3  # backward passes an iteration
 MIN_DAMPING = 1e-13
 MAX_DAMPING = 1e6  # steps this cautious that still do not help mean that the fit is over
 
@@ -31,7 +32,8 @@ def lbfgs(errors: Errors, weights: Weights, decay: float, iterations: int) -> tu
         return anp.log(anp.mean(errors(unflatten(flat)) ** 2) + decay * anp.sum(flat**2) + 1e-30)
 
     options = {"maxiter": iterations, "maxcor": 50, "ftol": 0, "gtol": 0}
-    fit = minimize(value_and_grad(log_loss), start, jac=True, method="L-BFGS-B", options=options)
+    with threadpool_limits(1):  # SciPy has a BLAS of its own, which may only just have been loaded
+        fit = minimize(value_and_grad(log_loss), start, jac=True, method="L-BFGS-B", options=options)
     return unflatten(fit.x), float(np.exp(fit.fun))
 
 
@@ -51,10 +53,8 @@ def levenberg_marquardt(
         backward, residuals = make_vjp(errors)(copies)
 
         def rows(mixture: Array) -> Array:
-            parts = backward(mixture)
-            return np.hstack(
-                [parts[name].reshape(examples, -1) for name in sorted(parts)]
-            )  # as `flatten` does
+            parts = sorted(backward(mixture).items())  # by name, as `flatten` orders them
+            return np.hstack([part.reshape(examples, -1) for _, part in parts])
 
         return rows, residuals, float(np.mean(residuals**2) + decay * flat @ flat)
 

@@ -135,6 +135,13 @@ def test_divergence_is_reported_in_either_phase():
         trained(reward=lambda observations, actions: -anp.sqrt(edge + 0.01 - observations[..., 0]))
 
 
+def test_a_reward_that_is_flat_wherever_the_policy_goes_is_a_failure():
+    objective = Objective(lambda seen, actions: anp.maximum(seen[..., 0], 2.0), starts=[[-3.0, 0.0]])
+    settings = replace(QUICK, control=replace(QUICK.control, from_log=0, horizon=3))
+    with pytest.raises(TrainingFailed, match="learned nothing"):
+        list(rcnn.train(puck_log(), objective, settings))
+
+
 @pytest.mark.parametrize(
     ("objective", "cause"),
     [
