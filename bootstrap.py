@@ -2,6 +2,7 @@
 
 python3 bootstrap.py lab     open the course (any other `memrl` command works too)
 python3 bootstrap.py test    run the tests (further arguments go to pytest)
+python3 bootstrap.py site    build the course site in site/ (further arguments go to Sphinx)
 """
 
 import contextlib
@@ -44,6 +45,11 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["test"]:
         install("[dev]")
         run(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadscope", *sys.argv[2:], folder=ROOT)
+    elif sys.argv[1:2] == ["site"]:
+        install("[dev]")
+        options = ["--conf-dir=docs", "--doctree-dir=.site-cache/sphinx", "--fail-on-warning", "--quiet"]
+        run(PYTHON, "-m", "sphinx", *options, *sys.argv[2:], ".", "site", folder=ROOT)
+        print(f"The site starts at {ROOT / 'site' / 'index.html'}")
     else:
-        install("")
+        install("[instructor]" if sys.argv[1:2] in (["grade"], ["release"], ["slides"]) else "")
         run(PYTHON, "-m", "memrl_edu", *sys.argv[1:])
