@@ -44,7 +44,12 @@ class Recording:
 
 
 def play(
-    task: Simulation, policy: Policy, starts: Array, steps: int, intervene: Intervention | None = None
+    task: Simulation,
+    policy: Policy,
+    starts: Array,
+    steps: int,
+    intervene: Intervention | None = None,
+    keep_memories: bool = True,
 ) -> Recording:
     """Follow `policy` from each of `starts` until all have terminated, or for `steps` steps."""
     checks.whole("steps", steps, 1, 1_000_000)
@@ -56,7 +61,9 @@ def play(
             intervene(now)
         actions, memory = policy(now.observation, now.memory)
         state, reward, over = task.advance(now.state, actions)
-        rows.append((now.state, now.observation, memory, actions, reward * ~terminated))
+        rows.append(
+            (now.state, now.observation, memory if keep_memories else None, actions, reward * ~terminated)
+        )
         state[terminated] = now.state[terminated]
         lengths += ~terminated
         terminated |= over

@@ -27,7 +27,7 @@ def score(policy: Policy, count: int = 1000, seed: int = 0, task: Robot = TASK) 
     - teleport: see `teleport_score`. Only this one proves memory.
     """
     starts = layouts(count, seed)
-    run = play(task, policy, starts, STEPS)
+    run = play(task, policy, starts, STEPS, keep_memories=False)
     return {
         "success": float(run.terminated.mean()),
         "first goal": float((run.terminated & ~on_wrong_goal(run).any(axis=0)).mean()),
@@ -72,7 +72,7 @@ def teleport_score(policy: Policy, starts: Array, task: Robot = TASK) -> float:
     """
     both = np.concatenate([with_flag(starts, 1), with_flag(starts, 2)])
     teleport = Teleport(both, task)
-    run = play(task, policy, both, TELEPORT_STEPS, teleport)
+    run = play(task, policy, both, TELEPORT_STEPS, teleport, keep_memories=False)
     afterwards = np.arange(len(run.actions))[:, None] >= teleport.when
     passed = run.terminated & ~(on_wrong_goal(run) & afterwards).any(axis=0)
     too_soon = run.terminated & (run.lengths <= teleport.when)

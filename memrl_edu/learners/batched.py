@@ -85,15 +85,11 @@ def _rounds(agent: ActorCritic, tasks: list[Task], settings: Settings, rng: Gene
         require_finite(weights | scales, f"within {steps:,} steps")
         agent = replace(agent, weights=weights | scales)
 
-        success, returns = (
-            explorer.last_terminated.mean(),
-            explorer.last_return[~np.isnan(explorer.last_return)],
-        )
-        measures = {"success": float(success)} if len(tasks) > 1 else {}
-        measures |= {"return": float(returns.mean())} if len(returns) else {}
-        yield Progress(
-            agent, (index + 1) / rounds, steps, f"level {level}" if len(tasks) > 1 else "learning", measures
-        )
+        # Until every place has finished an episode, the mean is NaN. The first to finish are not typical.
+        success, mean_return = float(explorer.last_terminated.mean()), float(explorer.last_return.mean())
+        phase, measures = (f"level {level}", {"success": success}) if len(tasks) > 1 else ("learning", {})
+        measures |= {} if math.isnan(mean_return) else {"return": mean_return}
+        yield Progress(agent, (index + 1) / rounds, steps, phase, measures)
 
         if level < len(tasks) and success > settings.promote_at:
             level, explorer = level + 1, Explorer(tasks[level], settings.episodes, settings.units, rng)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from joblib import Parallel, delayed
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from memrl_edu import storage
 from memrl_edu.errors import TrainingFailed
