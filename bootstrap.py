@@ -17,9 +17,9 @@ HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def run(*command: object, folder: object = None) -> None:
+def run(*command: object, folder: Path | None = None) -> None:
     """Run a command to its end, and stop with its exit code if it fails."""
-    process = subprocess.Popen([str(word) for word in command], cwd=folder and str(folder))
+    process = subprocess.Popen([str(word) for word in command], cwd=folder)
     while process.returncode is None:
         with contextlib.suppress(KeyboardInterrupt):  # the command hears Ctrl-C too, and decides
             process.wait()

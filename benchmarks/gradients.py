@@ -1,4 +1,4 @@
-"""One loss and gradient of a 50-unit recurrent layer on 13 inputs, in float32; and one step of the online rule."""
+"""The loss and gradient of a 50-unit layer on 13 inputs, in float32; and a step of the online rule."""
 
 from functools import partial
 from typing import Any
@@ -51,7 +51,8 @@ def compare(steps: int, batch: int) -> None:
         jax.block_until_ready(jitted(WEIGHTS, hidden, observations))
 
     in_jax()
-    ours, theirs, compiled = map(seconds_per_call, (partial(value_and_grad(loss), WEIGHTS), in_torch, in_jax))
+    ours = seconds_per_call(partial(value_and_grad(loss), WEIGHTS))
+    theirs, compiled = seconds_per_call(in_torch), seconds_per_call(in_jax)
     target = 2 if batch <= 32 else 1
     verdict = f"{target}: {'met' if theirs / ours >= target else 'NOT MET'}"
     row(steps, batch, f"{ours * 1000:.3g}", f"{theirs / ours:.2f}", verdict, f"{compiled / ours:.2f}")

@@ -1,4 +1,4 @@
-"""Each feature at its usual size and at ten times that. Time and memory should grow no faster than the job."""
+"""Each feature at its usual size and at ten times that. Neither time nor memory should outgrow the job."""
 
 import tracemalloc
 from collections import deque
@@ -58,24 +58,54 @@ def rcnn(units: int = 8, horizon: int = 120) -> Work:
     return lambda: deque(mountain_car.learn(CAR, log, replace(recipe, dynamics=dynamics, control=control)))
 
 
-# Each feature: what grows, its usual size, how many times more work ten times that is, and the work for a size.
+# A feature, what grows, its usual size, how much more work ten times that is, and the work for a size.
 FEATURES: list[tuple[str, str, int, int, Callable[[int], Work]]] = [
     ("Robot scores", "layouts", 1000, 10, lambda n: partial(robot_scores.score, AGENT.act, n)),
     ("Robot scores", "units", 50, 100, lambda n: partial(robot_scores.score, widened(n).act)),
-    ("Interventions", "layouts", 1000, 10, lambda n: lambda: lesions.Lab(AGENT.act, robot_scores.layouts(n)).rates()),
-    ("Read-out", "layouts", 1000, 10, lambda n: partial(robot_memory.flag_read_out, AGENT.act, robot_scores.layouts(n), range(10))),
+    (
+        "Interventions",
+        "layouts",
+        1000,
+        10,
+        lambda n: lambda: lesions.Lab(AGENT.act, robot_scores.layouts(n)).rates(),
+    ),
+    (
+        "Read-out",
+        "layouts",
+        1000,
+        10,
+        lambda n: partial(robot_memory.flag_read_out, AGENT.act, robot_scores.layouts(n), range(10)),
+    ),
     ("Fixed points", "units", 50, 1000, fixed_points),
     ("Loading", "units", 50, 100, loading),
     ("Three batched rounds", "units", 50, 100, lambda n: rounds(units=n)),
     ("Three batched rounds", "episodes", 256, 10, lambda n: rounds(episodes=n)),
     ("Three batched rounds", "stretch", 16, 10, lambda n: rounds(stretch=n)),
     ("10,000 online steps", "units", 50, 100, online_steps),
-    ("Mountain car, whole run", "observations", 100_000, 10, lambda n: lambda: mountain_car.prepare(observations=n).finish()),
+    (
+        "Mountain car, whole run",
+        "observations",
+        100_000,
+        10,
+        lambda n: lambda: mountain_car.prepare(observations=n).finish(),
+    ),
     ("RCNN, a few iterations", "state units", 8, 100, lambda n: rcnn(units=n)),
     ("RCNN, a few iterations", "horizon", 120, 10, lambda n: rcnn(horizon=n)),
-    ("Prioritised sweeping", "observations", 100_000, 10, lambda n: lambda: deque(mountain_car.sweeping(CAR, n), 0)),
-    ("Search for the optimum", "bins", 300, 10, lambda n: partial(fewest_steps.quickest_actions, CAR, bins=n)),
-]  # fmt: skip
+    (
+        "Prioritised sweeping",
+        "observations",
+        100_000,
+        10,
+        lambda n: lambda: deque(mountain_car.sweeping(CAR, n), 0),
+    ),
+    (
+        "Search for the optimum",
+        "bins",
+        300,
+        10,
+        lambda n: partial(fewest_steps.quickest_actions, CAR, bins=n),
+    ),
+]
 
 
 def megabytes(work: Work) -> float:

@@ -5,4 +5,5 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Numbers = Any  # one number, or an array of them
 Weights = dict[str, Array]  # autograd differentiates dicts, but not dataclasses or named tuples

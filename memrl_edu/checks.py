@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
@@ -41,7 +40,7 @@ def entries(value: Sequence[int], size: int) -> None:
         whole("each entry of observe", entry, 0, size - 1)
 
 
-def finite_array(name: str, value: ArrayLike, shape: tuple[int | str, ...]) -> Array:
+def finite_array(name: str, value: object, shape: tuple[int | str, ...]) -> Array:
     """Return `value` as finite numbers of the given shape, in which a word stands for any length."""
     try:
         array = np.asarray(value)

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -67,8 +67,8 @@ def train(
     """
     from memrl_edu.experiments.catalogue import default_file
 
-    options = {"learner": learner, "setting": setting, "observations": observations, "steps": steps}
-    options |= {"observe": _entries(observe), "reward": reward}  # type: ignore[dict-item]
+    options: dict[str, Any] = {"learner": learner, "setting": setting, "observe": _entries(observe)}
+    options |= {"observations": observations, "steps": steps, "reward": reward}
     given = {name: value for name, value in options.items() if value is not None}
     training = memrl_edu.train(task, out or default_file(task, seed), seed=seed, **given)
     if not training.finished:

@@ -74,7 +74,7 @@ def test_a_wheel_carries_the_course_and_the_shipped_networks(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     folder = tmp_path / "mon cours d'été"
-    program = "import sys, memrl_edu.pretrained as p; p.load('online'); print(p.FOLDER); import memrl_edu.cli as c; c.main()"
+    program = "from memrl_edu import cli, pretrained as p; p.load('online'); print(p.FOLDER); cli.main()"
     out = subprocess.check_output([sys.executable, "-c", program, "init", folder], cwd=tmp_path / "site")
     assert os.fsencode(tmp_path / "site") in out
     copied = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.ipynb")}

@@ -20,8 +20,8 @@ MODULES = {"robot": "robot", "mountain-car": "mountain_car"}  # any other task i
 def prepare(task: Any, **options: Any) -> Training:
     """Check the options and set up a run, but train nothing yet.
 
-    `task` is "robot", "mountain-car", a Gymnasium id, or a function that makes an environment. The options are
-    those of `prepare` in the `robot`, `mountain_car` or `outside` module beside this one.
+    `task` is "robot", "mountain-car", a Gymnasium id, or a function that makes an environment. The options
+    are those of `prepare` in the `robot`, `mountain_car` or `outside` module beside this one.
     """
     ours = isinstance(task, str) and task in MODULES
     set_up = import_module(f"memrl_edu.experiments.{MODULES[task] if ours else 'outside'}").prepare

@@ -1,8 +1,8 @@
 """Any Gymnasium environment, under the batched learner with its one set of defaults."""
 
 import math
-from dataclasses import replace
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memrl_edu.agents.base import Agent
 from memrl_edu.analysis.returns import episode_returns
@@ -25,11 +25,11 @@ def prepare(
     initial_weights: cells.Initialiser | None = None,
     settings: batched.Settings | None = None,
 ) -> Training:
-    """Set up a run. It ends early once it passes the environment's own `reward_threshold`, if there is one."""
+    """Set up a run. It ends early if it passes the environment's own `reward_threshold`."""
     world, settings = GymTask(task, observe), settings or batched.Settings()
     settings = settings if steps is None else replace(settings, steps=steps)
     stream = batched.train(world, settings, seed, cell, initial_weights)
-    threshold = world.spec and world.spec.reward_threshold
+    threshold = world.spec.reward_threshold if world.spec else None
 
     def validate(agent: Agent, episodes: int) -> Array:
         return episode_returns(world, agent.act, episodes, seed=1)  # not the episodes of the final score

@@ -24,7 +24,7 @@ class _Adapter:
         self.task, self.render_mode = task(**options), render_mode
         self.state: Array = self.task.draw(1, np.random.default_rng(0))
         actions, (low, high) = self.task.actions, np.array(self.task.observation_bounds, np.float32)
-        self.single_observation_space = spaces.Box(low, high)
+        self.single_observation_space: spaces.Space = spaces.Box(low, high)
         self.single_action_space: spaces.Space = (
             spaces.Discrete(actions.count)
             if isinstance(actions, Discrete)

@@ -155,7 +155,7 @@ class GymEpisodes:
         self.ages[copy] += 1
         try:
             observation, reward, terminated, truncated, _ = self.environments[copy].step(action)
-            if not math.isfinite(reward := float(reward)):  # type: ignore[arg-type]
+            if not math.isfinite(reward := float(reward)):
                 raise ValueError(f"its reward is {reward}")
             return self.task.flatten(observation), reward, bool(terminated), bool(truncated)
         except Exception as error:

@@ -55,10 +55,8 @@ def train(
 
 def _rounds(agent: ActorCritic, tasks: list[Task], settings: Settings, rng: Generator) -> Iterator[Progress]:
     weights, unroll = agent.weights, cells.choose_unroll(agent.cell, settings.gradient)
-    optimiser = Muon(
-        weights, [name for name, array in weights.items() if array.ndim == 2 and name != "actor"]
-    )
-    scaling = Scaling(settings.discount)
+    matrices = [name for name, array in weights.items() if array.ndim == 2 and name != "actor"]
+    optimiser, scaling = Muon(weights, matrices), Scaling(settings.discount)
     level, explorer = 1, Explorer(tasks[0], settings.episodes, settings.units, rng)
 
     rounds = math.ceil(settings.steps / settings.round_size)
@@ -67,20 +65,17 @@ def _rounds(agent: ActorCritic, tasks: list[Task], settings: Settings, rng: Gene
         exploration = Softmax() if isinstance(agent.actions, Discrete) else Gaussian(settings.noise_at(done))
         rates = {name: settings.rate_at(done, name) for name in weights}
 
-        if (
-            0 < index < settings.episodes
-        ):  # episodes of equal length would otherwise all stay at the same stage
+        # Stagger the episodes. If all are equally long, they would otherwise stay at the same stage.
+        if 0 < index < settings.episodes:
             explorer.restart(index)
         experience = explorer.collect(agent, exploration, settings.stretch)
         scales = scaling.update(experience) if settings.rescale else {}
         if not (scales and index == 0):  # the first stretch only tells us the task's units
             batch = make_batch(experience, agent, settings.optimism_at(done), settings)
             for rows in _minibatches(settings, rng):
-                part = Batch(*(array.take(rows, axis=1) for array in batch))
+                hidden, part = experience.first_hidden[rows], Batch(*(a.take(rows, axis=1) for a in batch))
                 with np.errstate(all="ignore"):  # any overflow that matters is reported just below
-                    gradient = grad(loss)(
-                        weights, experience.first_hidden[rows], part, unroll, exploration, settings
-                    )
+                    gradient = grad(loss)(weights, hidden, part, unroll, exploration, settings)
                     weights = optimiser.descend(weights, limit_length(gradient, 1.0), rates)
         require_finite(weights | scales, f"within {steps:,} steps")
         agent = replace(agent, weights=weights | scales)

@@ -65,7 +65,7 @@ def loss(
     exploration: Exploration,
     settings: Settings,
 ) -> Array:
-    """The critic's squared error less the actor's objective, averaged over a batch that starts at `hidden`."""
+    """The critic's squared error less the actor's objective, averaged over a batch begun at `hidden`."""
     states = np.reshape(unroll(weights, hidden, batch.inputs, batch.keep), (batch.keep.size, -1))
     batch = Batch(*(array.reshape(len(states), *array.shape[2:]) for array in batch))  # time is now done with
 

@@ -1,4 +1,4 @@
-"""The paper's whole learner: its rule at every step, under the curriculum and stopping rule of its Table 1."""
+"""The paper's whole learner: its rule at every step, under the curriculum and stopping rule of Table 1."""
 
 import math
 from collections.abc import Generator, Iterator, Sequence

@@ -119,7 +119,7 @@ def _learn(
 def _trace_back(
     layer: Array, output: Array, d_outputs: Array, history: Array, now: int, d_drives: Array
 ) -> None:
-    """Backpropagation through time: fill `d_drives`, row for row with `history`, from step `now` backwards."""
+    """Backpropagation through time: fill `d_drives`, row for row with `history`, back from step `now`."""
     rows, feedback = len(history), layer[MEMORY:]
     d_drives[:] = 0
     np.dot(d_outputs, output, d_drives[now % rows])

@@ -1,4 +1,4 @@
-"""The learning rule of Utsunomiya and Shibata, equations 1 to 3, in plain autograd. This is its definition."""
+"""The rule of Utsunomiya and Shibata, equations 1 to 3, in plain autograd. This is its definition."""
 
 from collections import deque
 from collections.abc import Sequence

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from memrl_edu.arrays import Array
+from memrl_edu.arrays import Array, Numbers
 
 
-def td_error(reward: Array, value: Array, next_value: Array, discount: Array) -> Array:
+def td_error(reward: Numbers, value: Numbers, next_value: Numbers, discount: Numbers) -> Numbers:
     """How much better a step went than the critic expected (Utsunomiya and Shibata, eq. 3).
 
     `discount` is 0 where the episode terminated, but not where it only ran out of time.

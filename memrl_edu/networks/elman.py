@@ -43,9 +43,9 @@ def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
 def mixed_weights(entries: int, units: int, rng: Generator) -> Weights:
     """Our start for an unknown task, with two kinds of neuron.
 
-    Most respond strongly and pass their values round among themselves, fading, which keeps the order of recent
-    inputs. A third respond weakly and feed back to themselves, from the paper's 4.0 up to a strength that
-    latches the first thing they see.
+    Most respond strongly and pass their values round among themselves, fading, which keeps the order of
+    recent inputs. A third respond weakly and feed back to themselves, from the paper's 4.0 up to a strength
+    that latches the first thing they see.
     """
     latches = units // 3
     others, quick = units - latches, np.arange(units) < units - latches

@@ -22,13 +22,11 @@ def step(weights: Weights, hidden: Array, observation: Array) -> Array:
 
 
 def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
-    """Small random weights. The update gates begin from half open to nearly shut, for memories of all spans."""
-    weights = {}
+    """Small random weights. The update gates range from half open to nearly shut, for every time span."""
+    weights: Weights = {}
     for name in ("update", "reset", "proposal"):
-        from_input, from_memory = (
-            rng.normal(0, entries**-0.5, (entries, units)),
-            rng.normal(0, 0.5 / units**0.5, (units, units)),
-        )
+        from_input = rng.normal(0, 1 / entries**0.5, (entries, units))
+        from_memory = rng.normal(0, 0.5 / units**0.5, (units, units))
         weights |= {name: np.vstack([from_input, from_memory]), f"{name}_bias": np.zeros(units)}
     return weights | {"update_bias": np.linspace(0, -5, units)}
 

@@ -1,6 +1,6 @@
 """Figures 3 to 6 of Utsunomiya and Shibata, redrawn from a network of ours, and three figures beyond them.
 
-Like the paper, each shows one episode: the first layout on which the effect appears. Its title gives the rate.
+Like the paper, each shows one episode: the first in which the effect appears. The title gives its rate.
 """
 
 from collections.abc import Callable, Mapping, Sequence

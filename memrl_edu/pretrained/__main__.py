@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memrl_edu.agents import files
-from memrl_edu.networks import baselines, cells
+from memrl_edu.networks import baselines
 from memrl_edu.pretrained import FOLDER, NAMES
 from memrl_edu.reproduction import runner, utsunomiya
 

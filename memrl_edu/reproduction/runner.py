@@ -61,7 +61,7 @@ def run(studies: Sequence[Study], folder: Path, seeds: int | None, workers: int,
 
 def _measure(study: Study, seed: int, path: Path) -> Path:
     try:
-        outcome = {"result": study.measure(seed), "failure": None}
+        outcome: Result = {"result": study.measure(seed), "failure": None}
     except TrainingFailed as error:
         outcome = {"result": None, "failure": str(error)}
     with storage.atomic_write(path) as file:

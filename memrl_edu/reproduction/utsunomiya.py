@@ -1,5 +1,6 @@
 """The claims of Utsunomiya and Shibata (2008), and ours about the same robot."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import numpy as np
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.analysis import lesions, robot_memory, robot_scores
 from memrl_edu.experiments import robot, robot_controls
+from memrl_edu.experiments.training import Training
 from memrl_edu.reproduction.claims import Claim, Result, Study, at_least, at_most, within
 from memrl_edu.reproduction.runner import Results
 from memrl_edu.tasks.robot import Robot
@@ -15,7 +17,7 @@ from memrl_edu.tasks.robot import Robot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PREPARE = {
+PREPARE: dict[str, Callable[[int], Training]] = {
     "online": partial(robot.prepare, learner="online"),
     "batched": robot.prepare,
     "no-recurrence": robot_controls.no_recurrence,
@@ -58,7 +60,7 @@ def showcase(results: list[Result | None]) -> Result | None:
 
 
 def figures(results: Results) -> dict[str, "Figure"]:
-    """The paper's figures 3 to 6 and two views of our own, from the showcase, and the rates over all seeds."""
+    """The paper's figures 3 to 6 and two views of our own, from the showcase, and every seed's rates."""
     from memrl_edu.plots import robot_figures
 
     runs = results.get(ONLINE.name, [])
@@ -78,70 +80,73 @@ BATCHED, NO_RECURRENCE, FLAGS_ALIKE = (
 USUALLY, RARELY = at_least(0.5), at_most(0.1)
 
 # fmt: off
-CLAIMS = [Claim(f"robot/{name}", statement, paper, study, entry, rule) for name, statement, paper, study, entry, rule in [
-    ("learning/success", "The rule finishes the curriculum, and the robot then succeeds",
-     "every run", ONLINE, "success", at_least(0.95, share=0.85)),
-    ("learning/episodes", "Episodes until the stopping rule is met, within a factor of two",
-     31_131, ONLINE, "episodes", within(31_131 // 2, 31_131 * 2)),
-    ("learning/first-goal", "The robot drives to the flagged goal first",
-     "always", ONLINE, "first goal", at_least(0.9)),
+CLAIMS = [
+    Claim("robot/learning/success", "The rule finishes the curriculum, and the robot then succeeds",
+          "every run", ONLINE, "success", at_least(0.95, share=0.85)),
+    Claim("robot/learning/episodes", "Episodes until the stopping rule is met, within a factor of two",
+          31_131, ONLINE, "episodes", within(31_131 // 2, 31_131 * 2)),
+    Claim("robot/learning/first-goal", "The robot drives to the flagged goal first",
+          "always", ONLINE, "first goal", at_least(0.9)),
 
-    ("neurons/type-1", "Some neurons respond to flag 1 alone", 7, ONLINE, "type 1", at_least(1)),
-    ("neurons/type-2", "Some neurons respond to flag 2 alone", 4, ONLINE, "type 2", at_least(1)),
-    ("neurons/type-3", "Some neurons respond to either flag", 4, ONLINE, "type 3", at_least(1)),
+    Claim("robot/neurons/type-1", "Some neurons respond to flag 1 alone",
+          7, ONLINE, "type 1", at_least(1)),
+    Claim("robot/neurons/type-2", "Some neurons respond to flag 2 alone",
+          4, ONLINE, "type 2", at_least(1)),
+    Claim("robot/neurons/type-3", "Some neurons respond to either flag",
+          4, ONLINE, "type 3", at_least(1)),
 
-    ("reset/type-1/flag-1", "Type 1 reset under flag 1: it returns to the switch",
-     "yes", ONLINE, "returns, type 1 reset, flag 1", USUALLY),
-    ("reset/type-1/flag-2", "Type 1 reset under flag 2: it returns",
-     "no", ONLINE, "returns, type 1 reset, flag 2", RARELY),
-    ("reset/type-2/flag-2", "Type 2 reset under flag 2: it returns",
-     "yes", ONLINE, "returns, type 2 reset, flag 2", USUALLY),
-    ("reset/type-2/flag-1", "Type 2 reset under flag 1: it returns",
-     "no", ONLINE, "returns, type 2 reset, flag 1", RARELY),
-    ("reset/unedited/flag-1", "Control, no edit under flag 1: it returns",
-     None, ONLINE, "returns, unedited, flag 1", RARELY),
-    ("reset/unedited/flag-2", "Control, no edit under flag 2: it returns",
-     None, ONLINE, "returns, unedited, flag 2", RARELY),
+    Claim("robot/reset/type-1/flag-1", "Type 1 reset under flag 1: it returns to the switch",
+          "yes", ONLINE, "returns, type 1 reset, flag 1", USUALLY),
+    Claim("robot/reset/type-1/flag-2", "Type 1 reset under flag 2: it returns",
+          "no", ONLINE, "returns, type 1 reset, flag 2", RARELY),
+    Claim("robot/reset/type-2/flag-2", "Type 2 reset under flag 2: it returns",
+          "yes", ONLINE, "returns, type 2 reset, flag 2", USUALLY),
+    Claim("robot/reset/type-2/flag-1", "Type 2 reset under flag 1: it returns",
+          "no", ONLINE, "returns, type 2 reset, flag 1", RARELY),
+    Claim("robot/reset/unedited/flag-1", "Control, no edit under flag 1: it returns",
+          None, ONLINE, "returns, unedited, flag 1", RARELY),
+    Claim("robot/reset/unedited/flag-2", "Control, no edit under flag 2: it returns",
+          None, ONLINE, "returns, unedited, flag 2", RARELY),
 
-    ("one-neuron/straight-on", "One type 1 neuron reset: the robot drives straight on",
-     "yes", ONLINE, "straight on, one neuron reset", at_least(0.9)),
-    ("one-neuron/recovers", "The neuron comes half way back within three steps",
-     "yes", ONLINE, "neuron holds, one neuron reset", USUALLY),
-    ("one-neuron/unedited/straight-on", "Control, no edit: the robot drives straight on",
-     None, ONLINE, "straight on, unedited", at_least(0.9)),
-    ("one-neuron/unedited/holds", "Control, no edit: the neuron stays that near its value",
-     None, ONLINE, "neuron holds, unedited", USUALLY),
+    Claim("robot/one-neuron/straight-on", "One type 1 neuron reset: the robot drives straight on",
+          "yes", ONLINE, "straight on, one neuron reset", at_least(0.9)),
+    Claim("robot/one-neuron/recovers", "The neuron comes half way back within three steps",
+          "yes", ONLINE, "neuron holds, one neuron reset", USUALLY),
+    Claim("robot/one-neuron/unedited/straight-on", "Control, no edit: the robot drives straight on",
+          None, ONLINE, "straight on, unedited", at_least(0.9)),
+    Claim("robot/one-neuron/unedited/holds", "Control, no edit: the neuron stays that near its value",
+          None, ONLINE, "neuron holds, unedited", USUALLY),
 
-    ("swap/wrong-goal", "Given the other flag's memory, it drives to the wrong goal",
-     "yes", ONLINE, "wrong goal, swapped", USUALLY),
-    ("swap/mends", "It goes to the wrong goal, then the switch, then the right goal",
-     "yes", ONLINE, "wrong goal, switch, right goal, swapped", USUALLY),
-    ("swap/unedited/wrong-goal", "Control, no edit: it drives to the wrong goal",
-     None, ONLINE, "wrong goal, unedited", RARELY),
-    ("swap/unedited/mends", "Control, no edit: wrong goal, switch, right goal",
-     None, ONLINE, "wrong goal, switch, right goal, unedited", RARELY),
+    Claim("robot/swap/wrong-goal", "Given the other flag's memory, it drives to the wrong goal",
+          "yes", ONLINE, "wrong goal, swapped", USUALLY),
+    Claim("robot/swap/mends", "It goes to the wrong goal, then the switch, then the right goal",
+          "yes", ONLINE, "wrong goal, switch, right goal, swapped", USUALLY),
+    Claim("robot/swap/unedited/wrong-goal", "Control, no edit: it drives to the wrong goal",
+          None, ONLINE, "wrong goal, unedited", RARELY),
+    Claim("robot/swap/unedited/mends", "Control, no edit: wrong goal, switch, right goal",
+          None, ONLINE, "wrong goal, switch, right goal, unedited", RARELY),
 
-    ("memory/teleport", "Teleported, the robot beats the 0.5 that needs no memory",
-     None, ONLINE, "teleport", at_least(0.55)),
-    ("memory/read-out-before", "A step before the switch, a linear read-out only guesses the flag",
-     None, ONLINE, "before", within(0.4, 0.6)),
-    ("memory/read-out-after", "Six steps after reaching the switch, it reads the flag",
-     None, ONLINE, "after", at_least(0.9)),
-    ("memory/stable-points", "Away from the switch, the hidden state has several stable fixed points",
-     None, ONLINE, "stable points", at_least(2)),
+    Claim("robot/memory/teleport", "Teleported, the robot beats the 0.5 that needs no memory",
+          None, ONLINE, "teleport", at_least(0.55)),
+    Claim("robot/memory/read-out-before", "A step before the switch, a linear read-out only guesses the flag",
+          None, ONLINE, "before", within(0.4, 0.6)),
+    Claim("robot/memory/read-out-after", "Six steps after reaching the switch, it reads the flag",
+          None, ONLINE, "after", at_least(0.9)),
+    Claim("robot/memory/stable-points", "Away from the switch, the hidden state has several stable fixed points",
+          None, ONLINE, "stable points", at_least(2)),
 
-    ("controls/no-recurrence/success", "With no recurrence, the robot still succeeds",
-     None, NO_RECURRENCE, "success", at_least(0.9)),
-    ("controls/no-recurrence/teleport", "But it fails the teleport test",
-     None, NO_RECURRENCE, "teleport", at_most(0.5)),
-    ("controls/flags-alike/success", "With the flags alike, the robot still succeeds",
-     None, FLAGS_ALIKE, "success", at_least(0.9)),
-    ("controls/flags-alike/first-goal", "But its first goal is a guess",
-     None, FLAGS_ALIKE, "first goal", at_most(0.55)),
+    Claim("robot/controls/no-recurrence/success", "With no recurrence, the robot still succeeds",
+          None, NO_RECURRENCE, "success", at_least(0.9)),
+    Claim("robot/controls/no-recurrence/teleport", "But it fails the teleport test",
+          None, NO_RECURRENCE, "teleport", at_most(0.5)),
+    Claim("robot/controls/flags-alike/success", "With the flags alike, the robot still succeeds",
+          None, FLAGS_ALIKE, "success", at_least(0.9)),
+    Claim("robot/controls/flags-alike/first-goal", "But its first goal is a guess",
+          None, FLAGS_ALIKE, "first goal", at_most(0.55)),
 
-    ("batched/teleport", "Our batched learner's network holds the flag",
-     None, BATCHED, "teleport", at_least(0.85)),
-    ("batched/reset", "The type 1 reset sends that robot back to the switch too",
-     None, BATCHED, "returns, type 1 reset, flag 1", USUALLY),
-]]
+    Claim("robot/batched/teleport", "Our batched learner's network holds the flag",
+          None, BATCHED, "teleport", at_least(0.85)),
+    Claim("robot/batched/reset", "The type 1 reset sends that robot back to the switch too",
+          None, BATCHED, "returns, type 1 reset, flag 1", USUALLY),
+]
 # fmt: on

@@ -4,11 +4,9 @@ Every function takes separate components and uses only arithmetic, `minimum`, `m
 code therefore serves NumPy arrays, in `tasks.robot`, and plain numbers, in the compiled online learner.
 """
 
-from typing import Any
-
 import numpy as np
 
-Numbers = Any  # one number, or an array of them
+from memrl_edu.arrays import Numbers
 
 HALF_FIELD = 7.5  # the field is a square, centred on the origin
 RADIUS = 0.5  # of the switch and of each goal

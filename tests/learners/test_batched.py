@@ -14,7 +14,7 @@ from memrl_edu.learners.batched_loss import clipped_objective
 from memrl_edu.learners.exploration import Softmax
 from memrl_edu.learners.muon import even_out
 from memrl_edu.learners.scaling import Moments
-from memrl_edu.networks import baselines, cells, elman
+from memrl_edu.networks import baselines, elman
 from memrl_edu.tasks.base import Continuous, Discrete
 from tests.probes import Drip, Recall
 
