@@ -132,7 +132,7 @@ CLAIMS = [
           None, ONLINE, "before", within(0.4, 0.6)),
     Claim("robot/memory/read-out-after", "Six steps after reaching the switch, it reads the flag",
           None, ONLINE, "after", at_least(0.9)),
-    Claim("robot/memory/stable-points", "Away from the switch, the hidden state has several stable fixed points",
+    Claim("robot/memory/stable-points", "Off the switch, the hidden state has several stable fixed points",
           None, ONLINE, "stable points", at_least(2)),
 
     Claim("robot/controls/no-recurrence/success", "With no recurrence, the robot still succeeds",
