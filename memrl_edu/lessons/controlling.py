@@ -1,6 +1,7 @@
 """Widgets and checks for lesson 11, "Control through the model"."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, cast
@@ -12,7 +13,7 @@ from autograd import grad
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.analysis.car_scores import TABLE_START, trivial_policy
 from memrl_edu.arrays import Array, Weights
-from memrl_edu.errors import BadInput
+from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.experiments import mountain_car
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import logs, rcnn_control, rcnn_dynamics
@@ -211,4 +212,9 @@ def check_reward(reward: Callable[..., Any]) -> str:
 def _optimise(model: Rcnn, log: logs.Log, objective: Objective, **changes: Any) -> Rcnn:
     settings = replace(mountain_car.recipe(TASK).control, **changes)
     learner = rcnn_control.optimise(model, log, objective, settings, np.random.default_rng(0))
-    return cast(Rcnn, Training(learner).finish().agent)
+    training = Training(learner)
+    latest = next(training)
+    with suppress(TrainingFailed):  # a driver whose gradient dies away is one that the lesson wants to show
+        for progress in training:
+            latest = progress
+    return cast(Rcnn, latest.agent)
