@@ -30,18 +30,9 @@ def write(notebook: str | PathLike[str], out: str | PathLike[str] | None = None)
     storage.require_writable(target)
     mathjax = stills.mathjax().read_text(encoding="utf-8")
 
-    def markdown(cell: NotebookNode) -> str:
-        renderer = IPythonRenderer(
-            escape=False,
-            embed_images=True,
-            exclude_anchor_links=True,
-            path=str(source.parent),
-            attachments=cell.get("attachments", {}),
-        )
-        return MarkdownWithMath(renderer=renderer).render(cell.source)
-
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "templates"), autoescape=True)
-    templates.filters |= {"markdown": markdown, "highlight": Highlight2HTML("python"), "plain": strip_ansi}
+    templates.filters |= {"markdown": _markdown, "highlight": Highlight2HTML("python"), "plain": strip_ansi}
+    templates.tests["worth_showing"] = _worth_showing
     page = templates.get_template("deck.html").render(
         title=source.stem,
         cells=stills.run(source, source.parent).cells,
@@ -51,3 +42,17 @@ def write(notebook: str | PathLike[str], out: str | PathLike[str] | None = None)
     with storage.atomic_write(target) as file:
         file.write(page.encode())
     return target
+
+
+def _markdown(cell: NotebookNode) -> str:
+    """Jupyter's own flavour, which leaves equations alone and embeds pasted pictures."""
+    renderer = IPythonRenderer(
+        escape=False, exclude_anchor_links=True, attachments=cell.get("attachments", {})
+    )
+    return MarkdownWithMath(renderer=renderer).render(cell.source)
+
+
+def _worth_showing(cell: NotebookNode) -> bool:
+    """Not a lesson's opening imports, nor the one line that calls for a picture."""
+    picture = any("image/png" in output.get("data", {}) for output in cell.outputs)
+    return 'find_spec("memrl_edu")' not in cell.source and not (picture and "\n" not in cell.source)

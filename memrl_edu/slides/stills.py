@@ -1,7 +1,9 @@
 """Running a notebook for a reader who has no kernel. The slides and the course site both start here."""
 
+import os
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
@@ -23,14 +25,15 @@ def run(path: Path, folder: Path) -> nbformat.NotebookNode:
     except (ValueError, AttributeError, nbformat.ValidationError):
         raise BadInput(f"'{path}' is not a notebook.") from None
 
-    kernel = AsyncKernelManager(
-        kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
-    )  # no other environment's
-    client = NotebookClient(
-        notebook, kernel, store_widget_state=False, record_timing=False, coalesce_streams=True
-    )
     try:
-        client.execute(cwd=str(folder), cleanup_kc=True)
+        with TemporaryDirectory() as private:
+            kernel = AsyncKernelManager(
+                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # this Python, and no other
+                transport="tcp" if os.name == "nt" else "ipc",
+                connection_file=str(Path(private, "kernel.json")),
+            )
+            client = NotebookClient(notebook, kernel, store_widget_state=False, coalesce_streams=True)
+            client.execute(cwd=str(folder), cleanup_kc=True)
     except CellExecutionError as error:
         raise MemrlError(f"A cell of '{path}' failed with {error.ename}: {error.evalue}") from None
     except DeadKernelError:
