@@ -20,6 +20,12 @@ def reach(states: Array) -> float:
     return float(np.clip(np.ceil(furthest + 0.6), 3, physics.HALF_FIELD + 0.3))
 
 
+def jumps(states: Array) -> Array:
+    """The times after which the robot was teleported: it is next found further off than it can drive."""
+    moved = np.hypot(np.diff(states["x"]), np.diff(states["y"]))
+    return np.flatnonzero(moved > 1.001 * physics.MAX_TRAVEL)
+
+
 def draw_field(axes: Axes, state: Array, half_side: float = 3, shown: Sequence[int] = EVERY_OBJECT) -> None:
     """The walls and the `shown` objects of one state. The goal that pays has a star."""
     limits, wall = (-half_side, half_side), physics.HALF_FIELD
@@ -35,9 +41,14 @@ def draw_field(axes: Axes, state: Array, half_side: float = 3, shown: Sequence[i
 
 
 def draw_path(axes: Axes, states: Array, colour: str = style.PURPLE) -> None:
-    """One episode's states, (time,): a ring at the start, a dot a step, and an arrowhead at the end."""
-    x, y = states["x"], states["y"]
-    axes.plot(x, y, ".-", color=colour, linewidth=1.5)
+    """One episode's states, (time,): a ring at the start, a dot a step, and an arrowhead at the end.
+
+    At a teleport the path ends in a cross, and begins again.
+    """
+    x, y, gaps = states["x"], states["y"], jumps(states)
+    axes.plot(*np.insert([x, y], gaps + 1, np.nan, axis=1), ".-", color=colour, linewidth=1.5)
+    for time in gaps:
+        axes.plot(x[time], y[time], "x", color=style.INK)
     axes.plot(x[0], y[0], "o", color=colour, fillstyle="none", markersize=10)
     turn = states["heading"][-1] + np.array([0, 2.5, np.pi, -2.5])
     size = np.array([0.25, 0.2, 0.05, 0.2])

@@ -108,6 +108,7 @@ class RobotScene(Scene):
             "over": over,
             "won": won,
             "pose": np.column_stack([states["x"], states["y"], states["heading"]]).round(3).tolist(),
+            "jumps": plots.jumps(states).tolist(),
             "pressed": states["pressed"].tolist(),
             "rewards": [0, *recording.rewards[:steps, 0].round(3).tolist()],
             "shown": list(self._shown),

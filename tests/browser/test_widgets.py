@@ -109,6 +109,21 @@ def test_robot_scene(lab):
     expect(busy).to_contain_text("KeyboardInterrupt")
 
 
+def test_a_teleport_breaks_the_path_and_values_stand_in_the_legend(lab):
+    cell = lab.run(
+        "def lift(now):\n"
+        "    now.state = now.state.copy()\n"
+        "    now.state['y'] = -2 * (now.time > 2)\n"
+        "places = lambda run: [Trace('place', np.c_[run.states['x'], run.states['y']], ['x', 'y'])]\n"
+        "ahead = lambda seen, _: (np.full((1, 2), 0.4), None)\n"
+        "RobotScene(ahead, start, steps=6, intervention=lambda: lift, traces=places)"
+    )
+    cell.get_by_role("slider").fill("3")
+    expect(cell.locator(".memrl-field")).to_contain_text("teleported")
+    expect(cell.locator(".memrl-trail")).to_have_attribute("d", re.compile(r"L-0.2,0M0.3,-2"))
+    expect(cell.locator(".memrl-legend .memrl-value")).to_have_text(["0.30", "-2.00"])
+
+
 def test_driving_the_robot(lab):
     cell = lab.run("RobotScene('keyboard', start)")
     cell.locator(".memrl-field").click(position={"x": 30, "y": 40})

@@ -34,9 +34,9 @@ def test_an_intervention_gets_the_controls():
         return intervene
 
     scene = RobotScene(forward, IN_LINE, intervention=lift, controls={"when": slider("when", 0, 9, 9)})
-    assert scene.display.episode["won"]
+    assert scene.display.episode["won"] and scene.display.episode["jumps"] == []
     scene.controls["when"].value = 3
-    assert scene.states["y"][2:4].tolist() == [0, -3]
+    assert scene.states["y"][2:4].tolist() == [0, -3] and scene.display.episode["jumps"] == [2]
 
 
 def test_driving_the_robot_ends_at_the_reward_and_can_start_again():

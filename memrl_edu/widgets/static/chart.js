@@ -32,12 +32,14 @@ function axes(parent, { title, xlabel, x, y, log, heat }, { width = 340, height 
   return { root, area, toX, toY, left, end, top, bottom };
 }
 
+// Returns each line's entry.
 function legend(parent, names) {
   const row = html(parent, "div", { class: "memrl-legend" });
-  names.forEach((name, index) => {
+  return names.map((name, index) => {
     const entry = html(row, "span");
     svg(svg(entry, "svg", { width: 26, height: 8 }), "path", { d: "M0,4H26", class: "memrl-line", ...look(index) });
     html(entry, "span", {}, name);
+    return entry;
   });
 }
 
@@ -52,9 +54,12 @@ function drawLines(parent, chart) {
   chart.lines.forEach(({ x, y }, index) => {
     svg(area, "polyline", { points: points(x.map((at, i) => [toX(at), toY(y[i])])), class: "memrl-line", ...look(index) });
   });
-  if (chart.lines.some((line) => line.name)) legend(parent, chart.lines.map((line) => line.name));
-  const readout = svg(root, "text", { x: end, y: 13, "text-anchor": "end", class: "memrl-title" });
-  const read = (time) => (readout.textContent = chart.lines.map((line) => valueAt(line, time).toFixed(2)).join("  "));
+  // A lone line's value stands beside the title. Otherwise each value stands by its line's name.
+  const names = chart.lines.map((line) => line.name);
+  const readouts = names.length > 1 || names[0]
+    ? legend(parent, names).map((entry) => html(entry, "span", { class: "memrl-value" }))
+    : [svg(root, "text", { x: end, y: 13, "text-anchor": "end", class: "memrl-title" })];
+  const read = (time) => chart.lines.forEach((line, index) => (readouts[index].textContent = valueAt(line, time).toFixed(2)));
   return { ...frame, read };
 }
 

@@ -53,8 +53,9 @@ function render({ model, el }) {
     return { name, label, group, disc, text };
   });
   const trails = svg(world, "g", { class: "memrl-inert", fill: "none", stroke: PALETTE.purple, "stroke-linejoin": "round", "stroke-linecap": "round" });
-  const route = svg(trails, "polyline", { "stroke-width": 2, "stroke-dasharray": "2 5", "vector-effect": "non-scaling-stroke" });
-  const trail = svg(trails, "polyline", { "stroke-width": 3.5, "vector-effect": "non-scaling-stroke" });
+  const route = svg(trails, "path", { "stroke-width": 2, "stroke-dasharray": "2 5", "vector-effect": "non-scaling-stroke" });
+  const trail = svg(trails, "path", { class: "memrl-trail", "stroke-width": 3.5, "vector-effect": "non-scaling-stroke" });
+  const crosses = svg(trails, "path", { stroke: "currentColor", "stroke-width": 2, "vector-effect": "non-scaling-stroke" });
   const knob = handle("heading", "the robot's heading",
     ([x, y]) => ({ heading: Math.atan2(y - shown.robot[1], x - shown.robot[0]) }),
     (direction) => ({ heading: shown.heading + (["left", "up"].includes(direction) ? 0.2 : -0.2) }));
@@ -101,17 +102,21 @@ function render({ model, el }) {
     });
     flip.hidden = episode.shown.length < OBJECTS.length;
     wheels.forEach((wheel, index) => set(wheel, { y: (index - 0.5) * track - 0.045 }));
-    set(route, { points: points(path) });
+    // Where the robot was moved rather than driven, the path ends in a cross and begins again.
+    const jumps = new Set(episode.jumps);
+    const line = (places) => places.map((place, index) => `${index && !jumps.has(index - 1) ? "L" : "M"}${place}`).join("");
+    set(route, { d: line(path) });
+    set(crosses, { d: episode.jumps.map((step) => `M${path[step]}m-.1,-.1l.2,.2m0,-.2l-.2,.2`).join("") });
     hint.textContent = episode.driving ? "Click the field, then drive with the arrow keys." : "Drag the discs or the robot; its knob turns it.";
     side.hidden = !episode.charts.length;
     const moveCursors = drawCharts(side, episode.charts);
     return (time) => {
-      const step = Math.floor(time), pose = between(episode.pose, time), reward = episode.rewards[step];
+      const step = Math.floor(time), pose = between(episode.pose, jumps.has(step) ? step : time), reward = episode.rewards[step];
       set(robot, posed(pose));
-      set(trail, { points: points([...path.slice(0, step + 1), pose.slice(0, 2)]) });
+      set(trail, { d: line([...path.slice(0, step + 1), pose.slice(0, 2)]) });
       const lit = [episode.pressed[step], ...[1, 2].map((flag) => episode.won && step === episode.steps && flag === shown.flag)];
       objects.forEach(({ disc }, index) => set(disc, { "fill-opacity": lit[index] ? 0.6 : 0.2 }));
-      readout.textContent = [episode.pressed[step] && "switch pressed", reward && `reward ${reward}`].filter(Boolean).join(" · ");
+      readout.textContent = [episode.pressed[step] && "switch pressed", jumps.has(step - 1) && "teleported", reward && `reward ${reward}`].filter(Boolean).join(" · ");
       moveCursors(time);
     };
   }
