@@ -39,7 +39,7 @@ def diagram() -> style.Drawing:
         look = {"boxstyle": "round,pad=0.6", "facecolor": (colour, 0.15), "edgecolor": colour, "linewidth": 2}
         return axes.text(x, y, text, ha="center", va="center", bbox=look)
 
-    senses = box(0, 0, "13 sensors $x_t$\n\n5 distances\n3 cosines\n3 sines\n2 flags", style.GREEN)
+    senses = box(0, 0, "13 sensors $x_t$\n\n5 nearnesses\n3 cosines\n3 sines\n2 flags", style.GREEN)
     hidden = box(3.2, 0, "50 hidden\nneurons $h_t$", style.PURPLE)
     value = box(6.3, 0.9, "1 critic neuron", style.BLUE)
     actor = box(6.3, -0.9, "2 actor neurons", style.ORANGE)
@@ -154,7 +154,7 @@ def curriculum_lab() -> Explorer:
         size, side = first_size * np.exp(-online.Settings.noise_decay * episodes), robot.SIDE_OF_LEVEL[level]
         ahead = iter(size * noises)
         run = play(task, lambda observation, memory: (next(ahead), 0), starts[level - 1], steps)
-        plots.draw_field(field, starts[level - 1][0], 3.5)
+        plots.draw_field(field, starts[level - 1][0], 2.9)
         field.add_patch(Rectangle((-side / 2, -side / 2), side, side, fill=False, color=style.INK, ls="--"))
         plots.draw_path(field, run.states[: min(run.lengths[0], 50) + 1, 0])
         rewarded = np.cumsum(np.bincount(run.lengths[run.terminated], minlength=steps + 1)) / robots
@@ -180,7 +180,7 @@ def all_seeds(agent: ActorCritic) -> str:
         scores = "  ".join(f"{run[name]:{len(name)}.2f}" for name in names)
         mark = "  <- shipped" if run["episodes"] == agent.origin["episodes"] else ""
         rows.append(f"{number:>3}  {run['episodes']:8,}  {scores}{mark}")
-    return "\n".join([*rows, "", agent.origin["chosen"]])
+    return "\n".join(rows)
 
 
 def leftover_lab(agent: ActorCritic) -> RobotScene:
@@ -207,7 +207,7 @@ def check_sense(sense: Callable[..., Any]) -> str:
     near = np.exp(-1)
     mistakes: dict[str, Any] = {
         "The first value is exp(-distance), not the distance.": [1, 0.6, 0.8],
-        "The cosine comes before the sine.": [near, 0.8, 0.6],
+        "The cosine comes before the sine, and np.arctan2 takes dy before dx.": [near, 0.8, 0.6],
         "Bearings run counter-clockwise, so an object on the left has a positive sine.": [near, 0.6, -0.8],
     }
     expect(sense(0.6, 0.8, 0.0), [near, 0.6, 0.8], "With dx 0.6, dy 0.8 and heading 0", mistakes)

@@ -262,8 +262,8 @@ def check_loss(loss: Callable[..., Any]) -> str:
     mistakes = {
         "The actor's error is missing.": course(weights, actor=outputs),
         "The critic's error is missing.": course(weights, critic=values),
-        "Halve the squared errors, and divide by the number of episodes: one of the two is missing.": 2
-        * right,
+        "Halve the total, and divide it by the number of episodes: one of the two is missing.": 2 * right,
+        "Halve the actor's squared error as well as the critic's.": right + course(weights, critic=values),
         "Sum over time. Only the episodes are averaged.": right / 4,
     }
     expect(theirs(weights), right, "With 4 steps and 2 episodes", mistakes)

@@ -8,6 +8,7 @@ import pytest
 from memrl_edu import pretrained
 from memrl_edu.analysis import lesions, robot_memory, robot_scores
 from memrl_edu.lessons import dissecting as lesson
+from tests.lessons.playing import caption, unwritten
 
 AGENT, CHEAT = pretrained.load("online"), pretrained.load("no-recurrence")
 
@@ -17,16 +18,10 @@ def lab():
     return lesions.Lab(AGENT.act, robot_scores.layouts(500))
 
 
-def unwritten(*arguments):
-    raise NotImplementedError
-
-
 def visits(scene, flag, **controls):
     """The objects that the scene's robot comes to, with repeats run together."""
     scene.display.arrangement = scene.display.arrangement | {"flag": flag}
-    for name, value in controls.items():
-        scene.controls[name].value = value
-    names = re.findall(r"switch|goal \d", scene.notes.caption)
+    names = re.findall(r"switch|goal \d", caption(scene, **controls))
     return ", ".join(names).replace("goal 1, goal 1", "goal 1")
 
 
@@ -56,10 +51,11 @@ def test_the_labs_layout_shows_the_papers_three_experiments(lab):
     assert visits(scene, 2, group="all three types", kind="swap") == "switch, goal 1, switch, goal 2"
 
 
-def test_the_memory_survives_the_loss_of_two_neurons_but_not_of_all(lab):
-    trials = [lab.reset(np.flatnonzero(lab.types == 1)[:number], flag=1) for number in (0, 2, None)]
-    control, two, every = (trial.rate(lesions.goes_back(trial.edited, trial.when)) for trial in trials)
-    assert two < control + 0.1 and every > 0.7
+def test_the_memory_survives_the_loss_of_any_one_neuron_but_not_of_all(lab):
+    type_1 = np.flatnonzero(lab.types == 1)
+    trials = [lab.reset(chosen, flag=1) for chosen in (*type_1[:, None], type_1)]
+    *singly, every = (trial.rate(lesions.goes_back(trial.edited, trial.when)) for trial in trials)
+    assert max(singly) < 0.3 and every > 0.7
     assert sum(point.stable for point in robot_memory.resting_points(AGENT, lab)) > 1
 
 
@@ -85,8 +81,8 @@ def test_the_cheat_wins_under_both_flags_until_it_is_teleported():
     paths = []
     for flag in (1, 2):
         visits(scene, flag, driver="cheat")
-        poses = scene.states[["x", "y", "heading"]].tolist()
-        paths.append(poses[poses.index(poses[0], 1) :][:10])
+        (jump,) = scene.display.episode["jumps"]
+        paths.append(scene.display.episode["pose"][jump + 1 :][:10])
     assert paths[0] == paths[1]
 
 

@@ -15,13 +15,11 @@ from memrl_edu.learners.progress import Progress
 from memrl_edu.lessons import faster as lesson
 from memrl_edu.lessons.faster.racing import TASK, TESTS
 from memrl_edu.widgets.training_view import OwnTraining
-from tests.lessons.test_predicting import unwritten
+from tests.lessons.playing import caption, unwritten
 
 
 def numbers(widget, **values):
-    for name, value in values.items():
-        widget.controls[name].value = value
-    return [float(number) for number in re.findall(r"[-+]?\d+\.\d+", widget.notes.caption)]
+    return [float(number) for number in re.findall(r"[-+]?\d+\.\d+", caption(widget, **values))]
 
 
 def by_loop(ratio, advantage, clip):
@@ -29,6 +27,10 @@ def by_loop(ratio, advantage, clip):
     for t, (r, a) in enumerate(zip(ratio, advantage, strict=True)):
         result[t] = a * (min(r, 1 + clip) if a > 0 else max(r, 1 - clip))
     return result
+
+
+def by_plain_numpy(ratio, advantage, clip):
+    return np.minimum(ratio * advantage, np.clip(ratio, 1 - clip, 1 + clip) * advantage)
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,7 @@ def by_loop(ratio, advantage, clip):
         (lesson.check_clipped_objective, lambda r, a, c: anp.clip(r, 1 - c, 1 + c) * a, "the smaller"),
         (lesson.check_clipped_objective, lambda r, a, c: anp.minimum(r, 1 + c) * a, "after multiplying"),
         (lesson.check_clipped_objective, by_loop, "autograd cannot follow"),
+        (lesson.check_clipped_objective, by_plain_numpy, "anp in place of np"),
         (lesson.check_optimistic, lambda a, o: np.where(a < 0, o * a, a), "share that is ignored"),
     ],
 )
@@ -65,8 +68,7 @@ def test_the_trace_spreads_credit_and_with_a_trained_critic_adds_noise():
     widget = lesson.advantage_lab(unwritten, experience, 0.96)
 
     def credited(trace):
-        widget.controls["trace"].value = trace
-        return int(re.search(r"(\d+)%", widget.notes.caption)[1])
+        return int(re.search(r"(\d+)%", caption(widget, trace=trace))[1])
 
     assert credited(0.9) > 3 * credited(0)
     assert numbers(widget, trained=True, trace=1)[-1] > 1.3 * numbers(widget, trace=0)[-1]
@@ -94,6 +96,15 @@ def test_a_race_keeps_pace_and_outlasts_a_runner_that_ends_early():
     assert [record.steps for record in records if record.measures] == list(range(10, 81, 80 // TESTS))
     assert records[-1].measures == dict.fromkeys(["success: slow", "success: short"], lesson.success(agent))
     assert next(slow).steps == 81
+
+
+def test_a_run_that_learns_sooner_scores_higher():
+    finished = OwnTraining([])
+    finished.history += [
+        Point(1, 100, "", {"soon": 0.8, "late": 0.0}),
+        Point(1, 200, "", {"soon": 1, "late": 1}),
+    ]
+    assert lesson.mean_successes(finished) == pytest.approx([0.9, 0.5])
 
 
 def test_the_gap_between_teams_shrinks_as_the_root_of_their_size():

@@ -11,12 +11,9 @@ from memrl_edu.analysis.interventions import first_time, store
 from memrl_edu.analysis.playback import play
 from memrl_edu.lessons import robot_task as lesson
 from memrl_edu.tasks.robot import GOAL_1, GOAL_2, touching
+from tests.lessons.playing import caption, unwritten
 
 SHIPPED = pretrained.load("online")
-
-
-def unwritten(*arguments):
-    raise NotImplementedError
 
 
 def sensing(bearing):
@@ -52,8 +49,7 @@ def test_the_value_climbs_before_the_switch_and_the_errors_take_both_signs():
 def test_luck_is_rare_on_level_3_and_penalties_outnumber_rewards():
     widget = lesson.curriculum_lab()
     for level, low, high in [(1, 3, 10), (3, 0, 1)]:
-        widget.controls["level"].value = level
-        _, soon, ever, penalties = map(float, re.findall(r"\d+\.\d+", widget.notes.caption))
+        _, soon, ever, penalties = map(float, re.findall(r"\d+\.\d+", caption(widget, level=level)))
         assert low <= soon <= high and penalties > 10 * ever / 100
 
 

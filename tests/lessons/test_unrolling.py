@@ -29,6 +29,13 @@ LOSS = lesson.guarded_loss(unwritten)
         (lesson.check_loss, lambda *given: 2 * LOSS(*given), "Halve"),
         (
             lesson.check_loss,
+            lambda w, unroll, x, c, a: (
+                LOSS(w, unroll, x, c, a) + LOSS(w, unroll, x, heads.critic(w, unroll(w, x)), a)
+            ),
+            "as well as the critic's",
+        ),
+        (
+            lesson.check_loss,
             lambda w, unroll, *rest: LOSS(w, lambda *given: getval(unroll(*given)), *rest),
             "cut the path",
         ),
@@ -64,12 +71,7 @@ def test_the_signs_gradient_is_all_or_nothing():
 @pytest.fixture(scope="module")
 def notebook():
     """The cells that define the learner, with the course's step and loss."""
-    path = next(path for path in reading.NOTEBOOKS if path.name.startswith("05"))
-    names = {"step": unwritten, "loss": unwritten}
-    for cell in reading.cells(path):
-        if any(mark in cell.source for mark in ("find_spec", "def unroll(", "def play(", "def learn(")):
-            exec(cell.source.partition("trained = watch")[0], names)
-    return names
+    return reading.definitions("05", cell=elman.step, objective=LOSS)
 
 
 def final_success(records):

@@ -9,7 +9,7 @@ from memrl_edu.lessons.faster.answers import (
 )
 from memrl_edu.lessons.faster.batches import advantage_lab, diagram, directions, newborn, paths
 from memrl_edu.lessons.faster.one_step import clip_lab, gradient_lab, optimism_lab
-from memrl_edu.lessons.faster.racing import duel, last_successes, race, seeds_lab, success
+from memrl_edu.lessons.faster.racing import duel, mean_successes, race, seeds_lab, success
 
 __all__ = [
     "advantage_lab",
@@ -23,7 +23,7 @@ __all__ = [
     "duel",
     "gradient_lab",
     "guarded",
-    "last_successes",
+    "mean_successes",
     "newborn",
     "optimism_lab",
     "paths",

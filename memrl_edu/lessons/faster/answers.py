@@ -113,11 +113,12 @@ def check_clipped_objective(clipped_objective: Function) -> str:
     given = f"With ratio {ratio.tolist()}, advantage {advantage.tolist()} and clip 0.2"
     expect(clipped_objective(ratio, advantage, 0.2), [1, 2.2, 2.4, -1.6, -3], given, mistakes)
     expect(clipped_objective(ratio, advantage, 0.05), [1, 2.1, 2.1, -1.9, -3], "With the same and clip 0.05")
+    lost = "The values are right, but autograd cannot follow: use anp in place of np, and no loop."
     try:
         slopes = elementwise_grad(clipped_objective)(ratio, advantage, 0.2)
     except BadInput as error:
-        raise Mistake("The values are right, but autograd cannot follow: use anp, and no loop.") from error
-    expect(slopes, [2, 2, 0, 0, -2], f"{given}, as a slope by the ratio")
+        raise Mistake(lost) from error
+    expect(slopes, [2, 2, 0, 0, -2], f"{given}, as a slope by the ratio", {lost: np.asarray(slopes, float)})
     return "The slope is 0 only where the ratio has gone far enough in the direction that pays."
 
 

@@ -41,9 +41,12 @@ def gradient_lab(policy_gradient: Function) -> Explorer:
         "Left: the reward of each distance, and one batch of tries. Right: the slopes that 300 batches give."
     )
     figure, (world, spread) = style.figure(2, alt=alt)
-    _draw_world(world, {"expected reward J": style.line(0), "one batch": _TRIES})
+    _draw_world(world)
     spread.set(xlabel="estimated slope of J", ylabel="share of 300 batches", xlim=(-3, 3), ylim=(0, 1))
-    _key(spread, {"true slope": _TRUTH})
+    style.key(
+        figure,
+        {"reward": _REWARD, "its expectation J": style.line(0), "one batch": _TRIES, "true slope": _TRUTH},
+    )
     bins = np.linspace(-3, 3, 32)
 
     def draw(mean: float, deviation: float, batch: int, baseline: float) -> str:
@@ -55,7 +58,7 @@ def gradient_lab(policy_gradient: Function) -> Explorer:
         world.plot(mean, expected, "o", color=style.BLUE)
         shares = np.histogram(slopes.clip(-3, 3), bins)[0] / len(slopes)
         spread.stairs(shares, bins, fill=True, color=style.ORANGE, alpha=0.7)
-        spread.plot([slope, slope], [0, 0.85], **_TRUTH)
+        spread.plot([slope, slope], [0, 1], **_TRUTH)
         return (
             f"J is {expected:.2f} and its true slope {slope:+.2f}. Estimates average {slopes.mean():+.2f}, "
             f"with deviation {slopes.std():.2f}; {np.mean(slopes * slope <= 0):.0%} do not point uphill."
@@ -93,11 +96,11 @@ def clip_lab(clipped_objective: Function) -> Explorer:
     figure, (shape, drift) = style.figure(2, alt=alt)
     shape.set(xlabel="ratio", ylabel="objective", xlim=(0, 2), ylim=(-2, 2))
     shape.axvline(1, color=style.FAINT)
-    _key(shape, {"advantage +1": style.line(0), "advantage \N{MINUS SIGN}1": style.line(1)})
     drift.set(xlabel="updates on the same 4 tries", ylabel="mean μ", xlim=(0, updates), ylim=(1.1, 2.2))
     free = follow(batched_loss.clipped_objective, np.inf)
     drift.plot(free, **_UNCLIPPED)
-    _key(drift, {"not clipped": _UNCLIPPED, "clipped": _CLIPPED}, columns=2)
+    signs = {"advantage +1": style.line(0), "advantage \N{MINUS SIGN}1": style.line(1)}
+    style.key(figure, signs | {"not clipped": _UNCLIPPED, "clipped": _CLIPPED})
 
     def draw(clip: float) -> str:
         for index, sign in enumerate([1, -1]):
@@ -119,7 +122,8 @@ def optimism_lab(optimistic: Function) -> Explorer:
     hopeful = answers.guarded_optimistic(optimistic)
     alt = "Left: the reward and the critic's value at each mean. Right: the push on the actor at each mean."
     figure, (world, pushes) = style.figure(2, alt=alt)
-    _draw_world(world, {"where the critic settles": style.line(0)})
+    _draw_world(world)
+    style.key(figure, {"reward": _REWARD, "where the critic settles": style.line(0), "push": _PUSH})
     pushes.set(xlabel="mean μ", ylabel="push on μ (positive: drive further)", xlim=(-0.5, 2.5), ylim=(-3, 3))
     pushes.axhline(0, color=style.FAINT)
     pushes.axvline(START, **_TRUTH)
@@ -134,7 +138,7 @@ def optimism_lab(optimistic: Function) -> Explorer:
         spread = np.sqrt(np.sum(shares * advantages**2, axis=1))
         push = np.sum(slopes * advantages, axis=1) / (spread + 1e-8)
         world.plot(MEANS, value, **style.line(0))
-        pushes.plot(MEANS, push, color=style.PURPLE)
+        pushes.plot(MEANS, push, **_PUSH)
         pushes.fill_between(MEANS, push, where=push > 0, color=style.PURPLE, alpha=0.2, linewidth=0)
         first = np.interp(START, MEANS, push)
         return f"At the start the push is {first:+.2f}: the actor {'advances' if first > 0 else 'retreats'}."
@@ -146,19 +150,14 @@ def optimism_lab(optimistic: Function) -> Explorer:
     return Explorer(figure, draw, controls, yours=[hopeful])
 
 
+_REWARD: dict[str, Any] = {"color": style.INK, "linewidth": 1}
+_PUSH: dict[str, Any] = {"color": style.PURPLE}
 _TRIES: dict[str, Any] = {"color": style.ORANGE, "marker": "x", "linestyle": ""}
 _TRUTH: dict[str, Any] = {"color": style.INK, "linestyle": "--", "linewidth": 1.5}
 _CLIPPED: dict[str, Any] = {"color": style.GREEN, "linewidth": 1.2}
 _UNCLIPPED: dict[str, Any] = {"color": style.INK, "linestyle": ":", "linewidth": 1}
 
 
-def _key(axes: Axes, looks: dict[str, Any], columns: int = 1) -> None:
-    for name, look in looks.items():
-        axes.plot([], [], label=name, **look)
-    axes.legend(loc="upper left", fontsize=9, ncols=columns)
-
-
-def _draw_world(axes: Axes, looks: dict[str, Any]) -> None:
-    axes.set(xlabel="distance driven, or its mean μ", ylabel="reward", xlim=(-0.5, 2.5), ylim=(-0.2, 1.35))
-    axes.stairs(PAYS, [-0.5, *EDGES, 2.5], baseline=None, color=style.INK, label="reward")
-    _key(axes, looks)
+def _draw_world(axes: Axes) -> None:
+    axes.set(xlabel="distance driven, or its mean μ", ylabel="reward", xlim=(-0.5, 2.5), ylim=(-0.2, 1))
+    axes.stairs(PAYS, [-0.5, *EDGES, 2.5], baseline=None, **_REWARD)

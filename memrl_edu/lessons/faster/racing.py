@@ -75,25 +75,24 @@ def duel(learn: Callable[..., Stream], settings: Settings, yours: Sequence[Yours
     )
 
 
-def last_successes(finished: Training) -> Array:
-    """Each runner's score in the last test of a race."""
-    return _curves(finished)[1][-1]
+def mean_successes(finished: Training) -> Array:
+    """Each runner's success, averaged over the tests of a race: higher for one that learned sooner."""
+    return _curves(finished)[1].mean(axis=0)
 
 
 def seeds_lab(finished: Training) -> Explorer:
     """How large a gap does luck alone open between two teams of runs?"""
     steps, curves = _curves(finished)
-    count, draws = curves.shape[1], 0
+    count, scores, draws = curves.shape[1], mean_successes(finished), 0
     alt = (
         "Left: the mean curves of two teams drawn from one learner's runs. Right: the gaps of all such teams."
     )
     figure, (teams, spread) = style.figure(2, alt=alt)
-    teams.set(xlabel="thousands of steps", ylabel="success", xlim=(0, steps[-1] / 1000), ylim=(0, 1.15))
-    for index, name in enumerate("AB"):
-        teams.plot([], [], label=f'"learner" {name}', **style.line(index))
-    teams.legend(loc="upper left", ncols=2, fontsize=9)
+    teams.set(xlabel="thousands of steps", ylabel="success", xlim=(0, steps[-1] / 1000), ylim=(0, 1.02))
+    drawn: dict[str, Any] = {"color": style.INK, "linestyle": ":"}
+    style.key(figure, {'"learner" A': style.line(0), '"learner" B': style.line(1), "their gap": drawn})
     spread.set(
-        xlabel="final success of A less that of B", ylabel="share of draws", xlim=(-1, 1), ylim=(0, 0.7)
+        xlabel="mean success of A less that of B", ylabel="share of draws", xlim=(-1, 1), ylim=(0, 0.7)
     )
     bins = np.linspace(-1, 1, 22)
 
@@ -107,14 +106,12 @@ def seeds_lab(finished: Training) -> Explorer:
         for index, team in enumerate(chosen):
             teams.plot(steps / 1000, team, linewidth=0.7, alpha=0.5, **style.line(index))
             teams.plot(steps / 1000, team.mean(axis=1), **style.line(index))
-        last, gap = curves[-1], chosen[0][-1].mean() - chosen[1][-1].mean()
+        gap = chosen[0].mean() - chosen[1].mean()
         pairs = [(a, b) for a in combinations(range(count), size) for b in combinations(range(count), size)]
-        gaps = np.array([last[[*a]].mean() - last[[*b]].mean() for a, b in pairs if not {*a} & {*b}])
+        gaps = np.array([scores[[*a]].mean() - scores[[*b]].mean() for a, b in pairs if not {*a} & {*b}])
         spread.stairs(np.histogram(gaps, bins)[0] / len(gaps), bins, fill=True, color=style.PURPLE, alpha=0.6)
-        spread.axvline(gap, color=style.INK, linestyle="--")
-        return (
-            f"This draw (dashed): a gap of {gap:+.2f}. Over all draws the gap has deviation {gaps.std():.2f}."
-        )
+        spread.axvline(gap, **drawn)
+        return f"This draw: a gap of {gap:+.2f}. Over all draws the gap has deviation {gaps.std():.2f}."
 
     return Explorer(
         figure, draw, {"size": slider("seeds a team", 1, count // 2, 1)}, {"Draw again": draw_again}
