@@ -110,7 +110,7 @@ def optimise(
     shape = whiten.shape[1], settings.units, agent.code.size
     fresh = [rcnn.initial_control(*shape, settings.spread, rng) for _ in range(settings.restarts)]
     control = _single({name: np.stack([weights[name] for weights in fresh]) for name in rcnn.CONTROL})
-    adam, stuck = Adam(control), 0
+    adam, moved = Adam(control), False
     for iteration in range(settings.iterations):
         done = iteration / settings.iterations
         horizon = settings.first_horizon if settings.first_horizon and done < 0.75 else settings.horizon
@@ -119,14 +119,14 @@ def optimise(
             downhill = _unit_length(backward(-np.ones_like(earned)))
         if not np.isfinite(earned).all():
             raise TrainingFailed("Training diverged in phase 2: the imagined reward is no longer finite.")
-        stuck += not any(part.any() for part in downhill.values())
-        if stuck > 0.9 * settings.iterations:
-            raise TrainingFailed("Phase 2 learned nothing: the reward's gradient was nearly always 0 or NaN.")
+        moved = moved or any(part.any() for part in downhill.values())
         measures = {"imagined return": float(earned.max())}
         if iteration % REPORT_EVERY == 0:
             yield Progress(restart(control, int(earned.argmax())), done, iteration, PHASE, measures)
         rate = settings.rate * min(1, 1.9 - 1.8 * done)
         control = adam.descend(control, downhill, dict.fromkeys(control, rate))
+    if not moved:  # a gradient that dies away later is no failure: full throttle may be the best policy
+        raise TrainingFailed("Phase 2 learned nothing: the reward's gradient was always 0 or NaN.")
 
     trials = thinned(starts, TRIALS)
     candidates = (restart(control, number) for number in range(settings.restarts))

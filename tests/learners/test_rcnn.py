@@ -142,6 +142,14 @@ def test_a_reward_that_is_flat_wherever_the_policy_goes_is_a_failure():
         list(rcnn.train(puck_log(), objective, settings))
 
 
+def test_a_policy_that_saturates_at_full_throttle_is_no_failure():
+    control = replace(QUICK.control, horizon=2, iterations=100, rate=10, restarts=1)
+    agent = trained(
+        settings=replace(QUICK, control=control), reward=lambda seen, actions: actions.sum(axis=-1)
+    )
+    assert (agent.act(np.zeros((1, 2)))[0] == 4).all()
+
+
 @pytest.mark.parametrize(
     ("objective", "cause"),
     [
