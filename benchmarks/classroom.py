@@ -73,9 +73,9 @@ class Student:
         kernel = self.browser.post(
             f"{self.server}/api/kernels", json={"path": "memrl-course/notebooks"}
         ).json()
-        request = requests.Request("GET", f"{self.server}/api/kernels/{kernel['id']}/channels")
-        signed = self.browser.prepare_request(request)
-        address = request.url.replace("http", "ws", 1)
+        address = f"{self.server}/api/kernels/{kernel['id']}/channels"
+        signed = self.browser.prepare_request(requests.Request("GET", address))
+        address = address.replace("http", "ws", 1)
         with closing(websocket.create_connection(address, 900, header=dict(signed.headers))) as channel:
             for code in [*(c["source"] for c in cells if c["cell_type"] == "code"), GUARDS % classmate]:
                 execute(channel, code)

@@ -1,6 +1,7 @@
 """Finding the usual faults of an installation. It imports other packages only once they are known to work."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -65,7 +66,7 @@ def diagnose() -> Report:
 
 def _python(*words: str) -> str:
     """A command for this very Python, to be pasted into a terminal."""
-    return subprocess.list2cmdline([sys.executable, "-m", *words])
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([sys.executable, "-m", *words])
 
 
 def _installed(name: str) -> str | None:
@@ -140,7 +141,7 @@ def _kernel() -> Iterator[Fault]:
 
 def _widgets() -> Iterator[Fault]:
     from jupyter_core.paths import jupyter_path
-    from jupyterlab_server.config import get_page_config
+    from jupyterlab_server.config import get_page_config, get_static_page_config
 
     page = get_page_config(jupyter_path("labextensions"))
     present = {extension["name"] for extension in page["federated_extensions"]}
@@ -149,7 +150,9 @@ def _widgets() -> Iterator[Fault]:
             fix = _python("pip", "install", "--force-reinstall", "--no-deps", package)
             yield Fault(f"JupyterLab lacks the extension {name}, so widgets will not show.", fix)
         elif name in page["disabledExtensions"]:
-            fix = _python("jupyter", "labextension", "enable", name)
+            configs = {level: get_static_page_config(level=level) for level in ("user", "system")}
+            levels = [at for at, config in configs.items() if config.get("disabledExtensions", {}).get(name)]
+            fix = _python("jupyter", "labextension", "enable", name, f"--level={[*levels, 'sys_prefix'][0]}")
             yield Fault(f"The extension {name} is disabled, so widgets will not show.", fix)
 
 

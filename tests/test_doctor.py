@@ -90,10 +90,10 @@ def test_missing_widget_extensions(tmp_path, monkeypatch):
 
 
 def test_a_disabled_widget_extension(tmp_path, monkeypatch):
-    monkeypatch.setenv("JUPYTER_CONFIG_PATH", str(tmp_path))
+    monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path))
     write(tmp_path / "labconfig/page_config.json", '{"disabledExtensions": {"anywidget": true}}')
     (fault,) = doctor._widgets()
-    assert fault.fix.endswith("labextension enable anywidget")
+    assert fault.fix.endswith("labextension enable anywidget --level=user")
 
 
 def test_unwritable_folders_of_matplotlib_and_jupyter(tmp_path):

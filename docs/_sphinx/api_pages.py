@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def section(module: str) -> str:
     return f"## `{module.removeprefix('memrl_edu.')}`\n\n{autodoc('automodule', module)}"
 
 
-def modules(path: list[str]) -> list[pkgutil.ModuleInfo]:
+def modules(path: Iterable[str]) -> list[pkgutil.ModuleInfo]:
     return [found for found in pkgutil.iter_modules(path) if not found.name.startswith("_")]
 
 
