@@ -51,7 +51,7 @@ def walk_lab() -> Explorer:
     average.set_xscale("log")
     average.set_xticks([1, 10, 100], ["1", "10", "100"])
     dots: dict[str, Any] = {"color": style.ORANGE, "marker": ".", "linestyle": "", "alpha": 0.6}
-    _key(figure, {"one return": dots, "average so far": style.line(0)})
+    style.key(figure, {"one return": dots, "average so far": style.line(0)})
 
     def draw(count: int, discount: float) -> str:
         path.plot(walks[count - 1].states, ".-", color=style.PURPLE)
@@ -78,7 +78,7 @@ def sweep_lab(backup: Callable[..., Any]) -> Explorer:
     def draw(sweeps: int, guess: float, discount: float) -> str:
         values = np.pad(np.full(5, guess), 1)
         for _ in range(sweeps):
-            axes.plot(INNER, values[INNER], color=style.FAINT, linewidth=1)
+            axes.plot(INNER, values[INNER], color=style.INK, alpha=0.5, linewidth=0.8)
             values = sweep(values, discount)
         return _draw_values(axes, values, discount)
 
@@ -149,7 +149,7 @@ def race_lab() -> Explorer:
     alt = "The error of TD(0) and of Monte Carlo over 100 walks, as the mean of 20 runs."
     figure, axes = style.figure(alt=alt)
     axes.set(xlabel="walks", ylabel="RMS error (mean of 20 runs)", xlim=(0, 100), ylim=(0, 0.5))
-    _key(figure, {name: style.line(index) for index, name in enumerate(rules)})
+    style.key(figure, {name: style.line(index) for index, name in enumerate(rules)})
 
     def draw(step_size: float, discount: float) -> str:
         last = []
@@ -200,6 +200,7 @@ def check_returns(returns: Callable[..., Any]) -> str:
     """Check `returns(rewards, discount)`."""
     mistakes: dict[str, Any] = {
         "Give a return for every step, not only for the first.": 2.0,
+        "Leave out the return from the end itself, which is always 0.": [2, 2, 4, 0],
         "The order is reversed: the return of the first step comes first.": [4, 2, 2],
         "The discount has not been used.": [5, 4, 4],
         "A step's own reward is not discounted: only what follows it is.": [1, 1, 2],
@@ -207,14 +208,7 @@ def check_returns(returns: Callable[..., Any]) -> str:
         "Count the powers of the discount from step t, not from the episode's start.": [2, 1, 1],
     }
     expect(returns([1.0, 0.0, 4.0], 0.5), [2, 2, 4], "With rewards [1, 0, 4] and discount 0.5", mistakes)
-    whole = {
-        "Your array holds integers, which drop the fractions: make it with np.zeros(len(rewards)).": [
-            0,
-            0,
-            0,
-            1,
-        ]
-    }
+    whole = {"An array of integers drops the fractions: start from np.zeros(len(rewards)).": [0, 0, 0, 1]}
     expect(
         returns([0, 0, 0, 1], 0.9), [0.729, 0.81, 0.9, 1], "With rewards [0, 0, 0, 1] and discount 0.9", whole
     )
@@ -236,6 +230,7 @@ def check_backup(backup: Callable[..., Any]) -> str:
         "The discount has not been used.": _backup(values, 1),
         "Each neighbour is reached with probability 1/2.": 2 * right,
         "Read from the old table and write to a new one, so that every state sees the same values.": in_place,
+        "The right end is worth 0: its reward is paid on the way in.": right + np.eye(7)[6],
         "Return the whole table, with the two ends.": right[INNER],
     }
     expect(backup(values, 0.5), right, f"With values {values.tolist()} and discount 0.5", mistakes)
@@ -277,16 +272,10 @@ _ESTIMATE: dict[str, Any] = {"color": style.BLUE, "marker": "o"}
 _TRUTH: dict[str, Any] = {"color": style.INK, "linestyle": "--", "linewidth": 1.5}
 
 
-def _key(figure: style.Drawing, looks: dict[str, Any]) -> None:
-    """A legend in the backdrop, for lines that `draw` will add."""
-    handles = [figure.axes[0].plot([], [], label=name, **look)[0] for name, look in looks.items()]
-    figure.legend(handles=handles, loc="outside upper right", ncols=len(handles))
-
-
 def _value_axes(figure: style.Drawing, axes: Axes, more: dict[str, Any] | None = None) -> None:
     axes.set(xlabel="state", ylabel="value", xlim=(-0.4, 6.4), ylim=(-0.05, 1.05))
     axes.set_xticks(range(7), NAMES)
-    _key(figure, {"estimate": _ESTIMATE, "true value": _TRUTH, **(more or {})})
+    style.key(figure, {"estimate": _ESTIMATE, "true value": _TRUTH, **(more or {})})
 
 
 def _draw_values(axes: Axes, values: Array, discount: float) -> str:

@@ -148,9 +148,8 @@ def latch_lab(neuron: Callable[..., float]) -> Explorer:
     curve.plot(reach, reach, color=style.INK, linewidth=0.8)
     corridor.set(title="Along the corridor", xlabel="place", ylabel="output", xlim=(0, 40), ylim=reach)
     style.key(figure, SIGN_LOOKS)
-    grid = np.linspace(
-        -0.5, 0.5, 100
-    )  # an even count steps over 0, so that a resting point there is a crossing
+    # An even count steps over 0, so that a resting point there is a crossing.
+    grid = np.linspace(-0.5, 0.5, 100)
 
     def draw(input_weight: float, feedback: float, bias: float, noise: float) -> str:
         def update(hidden: float, reading: float) -> float:
@@ -312,7 +311,7 @@ def _draw_memories(axes: Axes, signs: Array, memories: Array) -> str:
     for sign, look in zip(SIDES, SIGN_LOOKS.values(), strict=True):
         axes.plot(memories[:, signs == sign], linewidth=1.3, **look)
     won, size = ((memories[-1] > 0) == (signs > 0)).sum(), np.abs(memories[-1]).mean()
-    return f"It wins {won} of {len(signs)} episodes. Its mean final size is {size:.2g}."
+    return f"It wins {won} of {len(signs)} episodes. The memory ends {size:.2g} from 0, on average."
 
 
 def _maze_axes(axes: Axes, title: str) -> None:

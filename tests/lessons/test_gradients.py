@@ -35,6 +35,23 @@ def adam_storing_its_corrections(gradient, memory):
     return memory["mean"] / np.sqrt(memory["square"])
 
 
+def published_adam(gradient, memory):
+    t = memory["count"] = memory["count"] + 1
+    memory["mean"] = 0.9 * memory["mean"] + 0.1 * gradient
+    memory["square"] = 0.999 * memory["square"] + 0.001 * gradient**2
+    return memory["mean"] / (1 - 0.9**t) / np.sqrt(memory["square"] / (1 - 0.999**t))
+
+
+def slopes_without_a_copy(function, point):
+    def slope(index):
+        up = down = point
+        up[index] += 1e-5
+        down[index] -= 1e-5
+        return (function(up) - function(down)) / 2e-5
+
+    return [slope(index) for index in range(len(point))]
+
+
 def uncorrected_adam(gradient, memory):
     memory["mean"] = 0.9 * memory["mean"] + 0.1 * gradient
     memory["square"] = 0.99 * memory["square"] + 0.01 * gradient**2
@@ -54,6 +71,9 @@ def uncorrected_adam(gradient, memory):
         (lesson.check_gradient, lambda *_: [1, 2], "a dict with the keys"),
         (lesson.check_slopes, lambda f, x: [(f(x + e) - f(x - e)) / 1e-5 for e in 1e-5 * np.eye(2)], "by 2ε"),
         (lesson.check_momentum, lambda g, memory: 0.9 * memory["mean"] + 0.1 * g, "Store the new mean"),
+        (lesson.check_slopes, slopes_without_a_copy, "Copy the point"),
+        (lesson.check_adam, lambda g, memory: -np.sign(g), "the caller subtracts"),
+        (lesson.check_adam, published_adam, "not 0.999"),
         (lesson.check_adam, adam_storing_its_corrections, "without their corrections"),
         (lesson.check_adam, uncorrected_adam, "Correct both averages"),
     ],

@@ -5,11 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from memrl_edu.learners.tabular_td import returns
 from memrl_edu.lessons import predicting as lesson
-
-
-def unwritten(*arguments):
-    raise NotImplementedError
+from tests.lessons.playing import caption, unwritten
 
 
 @pytest.mark.parametrize(
@@ -21,6 +19,7 @@ def unwritten(*arguments):
         (lesson.check_td_update, lambda v, r, n, a, g: float("nan"), "NaN"),
         (lesson.check_returns, lambda rewards, g: np.cumsum(rewards[::-1])[::-1], "discount has not"),
         (lesson.check_returns, lambda rewards, g: 2.0, "for every step"),
+        (lesson.check_returns, lambda rewards, g: [*returns(rewards, g), 0], "from the end itself"),
         (lesson.check_backup, lambda v, g: np.pad(g * (v[:-2] + v[2:]) / 2, 1), "right end pays 1"),
     ],
 )
@@ -43,8 +42,7 @@ def test_td_at_its_best_beats_monte_carlo_and_equals_it_without_a_future():
     widget = lesson.race_lab()
 
     def errors(step_size):
-        widget.controls["step_size"].value = step_size
-        return [float(number) for number in re.findall(r"\d\.\d+", widget.notes.caption)]
+        return [float(number) for number in re.findall(r"\d\.\d+", caption(widget, step_size=step_size))]
 
     td, monte_carlo = np.min([errors(size) for size in (0.01, 0.015, 0.02, 0.04, 0.1)], axis=0)
     assert td < monte_carlo

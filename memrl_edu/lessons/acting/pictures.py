@@ -81,8 +81,8 @@ def map_lab(snapshots: Mapping[int, Weights]) -> Explorer:
         for index, length in enumerate(run.lengths):
             plots.draw_path(paths, run.states[: length + 1, index])
         return (
-            f"Values run from {seen.min():.2f} to {seen.max():.2f}. {run.terminated.sum()} of the 8 robots "
-            "arrive. The arrow on the map shows which way every robot faces."
+            f"Values run from {seen.min():.2f} to {seen.max():.2f}, and {run.terminated.sum()} of the 8 "
+            "robots arrive. The arrow on the map shows which way every robot faces."
         )
 
     controls = {

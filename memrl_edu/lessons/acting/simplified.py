@@ -14,9 +14,7 @@ from memrl_edu.widgets import Explorer, slider
 BEST_TURN = 0.15
 TRIES = 20
 DISCOUNT = 0.96
-SHOWN_STEPS = (
-    20  # from the goal; robots start up to twice as far away, so that no state shown is a special case
-)
+SHOWN_STEPS = 20  # from the goal; robots start up to twice as far away, so no state shown is a special case
 
 
 def turn_value(turn: Array) -> Array:

@@ -24,7 +24,7 @@ def values_figure() -> style.Drawing:
     alt = "The true value against position: a U, lowest near the middle and highest at the right end."
     figure, axes = style.figure(size=(8, 2.6), alt=alt)
     _value_axes(axes)
-    axes.set(title="The true values", ylim=(0, 0.8))
+    axes.set(title="The true values", ylabel="value", ylim=(0, 0.8))
     axes.text(-walk.END, 0.72, f"← leaving pays {walk.LEFT_REWARD}")
     axes.text(walk.END, 0.72, f"leaving pays {walk.RIGHT_REWARD} →", ha="right")
     return figure
@@ -32,9 +32,9 @@ def values_figure() -> style.Drawing:
 
 def diagram() -> style.Drawing:
     """One input, a hidden layer and one output."""
-    alt = "The position feeds every hidden neuron through W. They all feed one output neuron through w."
+    alt = "The position feeds every hidden neuron through U. They all feed one output neuron through w."
     figure, axes = style.figure(size=(8, 2.4), alt=alt)
-    draw_layers(axes, ["position $x$"], ["value $V$"], ["$W$, $b$", "$w$, $c$"])
+    draw_layers(axes, ["position $x$"], ["value $V$"], ["$U$, $b$", "$w$, $c$"])
     return figure
 
 
@@ -43,8 +43,8 @@ def neuron_lab() -> Explorer:
     inputs = np.linspace(-walk.END, walk.END, 200)
     alt = "Left: a neuron's output against its input, an S-shaped step. Right: the sigmoid's slope there."
     figure, (outputs, slopes) = style.figure(2, size=(8, 2.8), alt=alt)
-    outputs.set(title="Output, f(Wx + b)", xlabel="input x", xlim=(-3, 3), ylim=(-0.55, 0.55))
-    slopes.set(title="Slope, f'(Wx + b)", xlabel="input x", xlim=(-3, 3), ylim=(0, 0.27))
+    outputs.set(title="Output, f(Ux + b)", xlabel="input x", xlim=(-3, 3), ylim=(-0.55, 0.55))
+    slopes.set(title="Slope, f'(Ux + b)", xlabel="input x", xlim=(-3, 3), ylim=(0, 0.27))
     outputs.grid()
     slopes.grid()
 
@@ -56,7 +56,7 @@ def neuron_lab() -> Explorer:
         return f"The slope is under a tenth of its peak for {flat:.0%} of these inputs."
 
     controls = {
-        "weight": slider("weight W", -8.0, 8.0, 1.0, 0.1),
+        "weight": slider("weight U", -8.0, 8.0, 1.0, 0.1),
         "bias": slider("bias b", -8.0, 8.0, 0.0, 0.1),
     }
     return Explorer(figure, draw, controls)

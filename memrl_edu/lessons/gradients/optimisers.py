@@ -16,6 +16,7 @@ Rule = Callable[[Array, Memory], Array]
 CURVATURES = np.array([1.0, 50.0])  # along the valley, and across it
 VALLEY_STEPS = 100
 FAR = 100  # a path that gets this far from the bottom has diverged
+_UPHILL = "Leave out the minus sign: the caller subtracts the direction."
 
 
 def guarded_rules(momentum: Rule, adam: Rule) -> tuple[Yours, Yours]:
@@ -68,6 +69,7 @@ def check_momentum(momentum: Rule) -> str:
         'Store the new mean in memory["mean"], or the next call starts from 0 again.': [1, 2, -1],
         "The new gradient enters with weight 0.1.": [10, 29, 16.1],
         "The weights are swapped: the old mean keeps 0.9.": [9, 18.9, -7.11],
+        _UPHILL: [-1, -2.9, -1.61],
         "Return the new mean, not the old one.": [0, 1, 2.9],
     }
     given = "With gradients 10, 20 and -10 in turn"
@@ -81,12 +83,14 @@ def check_adam(adam: Rule) -> str:
     first: dict[str, Any] = {
         "Correct the mean too: divide it by 1 - 0.9**count.": [0.1],
         "Correct the mean square too: divide it by 1 - 0.99**count.": [10],
+        _UPHILL: [-1],
         "Divide by the root of the mean square.": [0.25],
     }
     expect(_directions(adam, [4]), [1], "With a first gradient of 4", first, tolerance=1e-4)
     later: dict[str, Any] = {
         "Store the new mean and square in memory, without their corrections.": [1, 0.69002, 0.39238],
         "Nothing is remembered: store the new count, mean and square in memory.": [1, 1, -1],
+        "This course keeps 0.99 of the mean square, not 0.999.": [1, 0.8306, 0.29855],
         "Correct both averages for having started at 0.": [1, 1.12095, 0.47068],
     }
     given = "With gradients 4, 1 and -2 in turn"

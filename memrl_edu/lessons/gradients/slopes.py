@@ -48,6 +48,7 @@ def check_slopes(measured_slopes: Callable[..., Any]) -> str:
     mistakes: dict[str, Any] = {
         "The two points are 2ε apart, so divide by 2ε.": [12, 4],
         "The sign is reversed.": [-6, -2],
+        "Copy the point before you move it, and put brackets round 2ε when you divide.": [0, 0],
         "Move one entry at a time, and leave the others where they are.": [8, 8],
         "Return a slope for each entry.": 8,
     }
