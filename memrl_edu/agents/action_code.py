@@ -35,6 +35,8 @@ class ActionCode:
     def __post_init__(self) -> None:
         if not isinstance(self.space, Space):
             raise BadInput(f"Actions must be Discrete, MultiDiscrete or Continuous, not {self.space!r}.")
+        if isinstance(self.space, Discrete) and self.space.start:
+            raise BadInput(f"The RCNN needs discrete actions that count from 0, not from {self.space.start}.")
         if isinstance(self.space, Continuous) and not self.ordered:
             raise BadInput("Continuous actions always have an order.")
         if isinstance(self.space, Continuous) and not np.isfinite([self.space.low, self.space.high]).all():

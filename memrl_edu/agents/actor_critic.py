@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from memrl_edu import checks
 from memrl_edu.arrays import Array, Weights
+from memrl_edu.errors import BadInput
 from memrl_edu.networks import elman, heads
 from memrl_edu.networks.cells import Cell
 from memrl_edu.tasks.base import Actions, Discrete
@@ -28,6 +29,9 @@ class ActorCritic:
     bounded: bool = True  # whether the output neurons are the paper's sigmoids, or linear
     cell: Cell = field(default=elman.step, repr=False)
     origin: dict[str, Any] = field(default_factory=dict, repr=False)
+    space: dict[str, Any] | None = field(
+        default=None, repr=False
+    )  # an outside task's, from `spaces.describe`
 
     @property
     def units(self) -> int:
@@ -36,7 +40,7 @@ class ActorCritic:
 
     def act(self, observations: ArrayLike, state: Array | None = None) -> tuple[Array, Array]:
         """The actor's choice without noise, and the new hidden state. `state` is None to begin with."""
-        seen = checks.finite_array("observations", observations, ("batch", self.observation_size))
+        seen = self._rows(observations)
         shape = (len(seen), self.units)
         hidden = np.zeros(shape, np.float32) if state is None else checks.finite_array("state", state, shape)
         hidden = self.cell(self.weights, hidden, self.perceive(seen))
@@ -60,9 +64,21 @@ class ActorCritic:
         A bounded neuron's output is the action, as in the paper. A linear one spans the range from -1 to 1.
         """
         if isinstance(self.actions, Discrete):
-            return choice
+            return self.actions.start + choice
         low, high, centre, reach = self._range
         return np.minimum(np.maximum(choice if self.bounded else centre + reach * choice, low), high)
+
+    def _rows(self, observations: Any) -> Array:
+        """Observations come as rows of numbers, or else in the form that an outside task gives them."""
+        shape = ("batch", self.observation_size)
+        try:
+            return checks.finite_array("observations", observations, shape)
+        except BadInput:
+            if self.space is None or self.space == {"shape": [self.observation_size]}:
+                raise
+        from memrl_edu.agents import spaces  # Gymnasium is slow to import
+
+        return checks.finite_array("observations", spaces.flatten(self.space, observations), shape)
 
     @cached_property
     def _range(self) -> tuple[Array, ...]:

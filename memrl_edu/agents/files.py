@@ -114,7 +114,7 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
     if name is None and cell is None:
         raise BadInput("it was trained with your own step function, so pass that as load(path, cell=...).")
     if "count" in actions:
-        description["actions"] = Discrete(actions["count"])
+        description["actions"] = Discrete(**actions)
     elif "counts" in actions:
         description["actions"] = MultiDiscrete(tuple(actions["counts"]))
     else:

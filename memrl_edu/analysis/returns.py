@@ -16,12 +16,14 @@ def fresh_generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
 
 
-def episode_returns(task: Task, policy: Policy, episodes: int = 100, seed: int = 0) -> Array:
+def episode_returns(
+    task: Task, policy: Policy, episodes: int = 100, seed: int = 0, longest: int = LONGEST
+) -> Array:
     """The undiscounted return of each of `episodes` episodes, played side by side."""
     checks.whole("episodes", episodes, 1, 100_000)
     running = task.start(episodes, fresh_generator(seed))
     returns, live, memory = np.zeros(episodes), np.ones(episodes, bool), None
-    for _ in range(LONGEST):
+    for _ in range(longest):
         actions, memory = policy(running.observation, memory)
         step = running.step(actions)
         returns += step.reward * live

@@ -1,19 +1,35 @@
-"""Any Gymnasium environment, under the batched learner with its one set of defaults."""
+"""Any Gymnasium environment, under the batched learner or the RCNN, each with its one set of defaults."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
+import numpy as np
+
+from memrl_edu import checks, rewards
+from memrl_edu.agents import spaces
+from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.agents.base import Agent
+from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.analysis.returns import episode_returns
 from memrl_edu.arrays import Array
+from memrl_edu.errors import BadInput
+from memrl_edu.experiments import own_logs
 from memrl_edu.experiments.training import Training
 from memrl_edu.gym.outside import GymTask, Source
-from memrl_edu.learners import batched
+from memrl_edu.learners import batched, logs, rcnn
 from memrl_edu.learners.checkpoints import keep_best
+from memrl_edu.learners.objective import Objective
 from memrl_edu.networks import cells, elman
 
 NOTE = "This is our batched recurrent actor-critic. It keeps the best checkpoint of the run."
+RCNN_NOTE = (
+    "This is the RCNN with our defaults. It learns from a log of random actions, and from your reward."
+)
+OBSERVATIONS = 1000  # in the RCNN's log
+COPIES, SHORTEST = 20, 50  # the log comes from up to 20 environments, each taking 50 decisions or more
+HOLD = 2  # steps for which a random action is kept, on average
 
 
 def prepare(
@@ -23,16 +39,70 @@ def prepare(
     steps: int | None = None,
     cell: cells.Cell = elman.step,
     initial_weights: cells.Initialiser | None = None,
-    settings: batched.Settings | None = None,
+    settings: batched.Settings | rcnn.Settings | None = None,
+    learner: str = "batched",
+    reward: rewards.Reward | None = None,
+    observations: int | None = None,
 ) -> Training:
-    """Set up a run. It ends early if it passes the environment's own `reward_threshold`."""
-    world, settings = GymTask(task, observe), settings or batched.Settings()
+    """Set up a run. The RCNN needs a smooth `reward`, and logs `observations` (or `steps`) random decisions."""
+    checks.one_of("learner", learner, ("batched", "rcnn"))
+    if learner == "batched":
+        if reward is not None or observations is not None or isinstance(settings, rcnn.Settings):
+            raise BadInput("reward, observations and the RCNN's settings apply only with --learner rcnn.")
+        return _batched(GymTask(task, observe), seed, steps, cell, initial_weights, settings)
+    if cell is not elman.step or initial_weights or isinstance(settings, batched.Settings):
+        raise BadInput("cell, initial_weights and the batched learner's settings do not apply to the RCNN.")
+    sizes = [size for size in (observations, steps) if size is not None] or [OBSERVATIONS]
+    if sizes[0] != sizes[-1]:
+        raise BadInput(
+            "For the RCNN, steps and observations both mean the size of the log, so give only one."
+        )
+    return _rcnn(GymTask(task, observe), seed, sizes[0], Objective(rewards.resolve(reward)), settings)
+
+
+def _rcnn(
+    world: GymTask, seed: int, observations: int, objective: Objective, settings: rcnn.Settings | None
+) -> Training:
+    """The log is made at once, so that a reward that does not fit it is refused before any training."""
+    checks.seed(seed)
+    checks.whole("observations", observations, own_logs.FEWEST_DECISIONS, logs.MAX_DECISIONS)
+    rng = np.random.default_rng([seed, 1])  # not the learner's stream
+    behaviour = logs.random_behaviour(world.actions, rng, HOLD)
+    log = logs.collect(world, observations, rng, behaviour, min(COPIES, observations // SHORTEST))
+    study = own_logs.Study(log, objective, settings)
+
+    def score(agent: Agent) -> dict[str, float]:
+        learned = study.assess(cast(Rcnn, agent))
+        return scores(world, agent) | {
+            "held-out error, in deviations": float(np.mean(learned.error[0] / log.deviations)),
+            "share of decisions not covered": learned.coverage.uncovered,
+        }
+
+    return Training(study.train(seed), score, RCNN_NOTE, **origin(world), observations=observations)
+
+
+def _batched(
+    world: GymTask,
+    seed: int,
+    steps: int | None,
+    cell: cells.Cell,
+    initial_weights: cells.Initialiser | None,
+    settings: batched.Settings | None,
+) -> Training:
+    """The run ends early if it passes the environment's own `reward_threshold`."""
+    settings = settings or batched.Settings()
     settings = settings if steps is None else replace(settings, steps=steps)
     stream = batched.train(world, settings, seed, cell, initial_weights)
     threshold = world.spec.reward_threshold if world.spec else None
+    longest = (world.spec and world.spec.max_episode_steps) or 1000  # a poor policy may never end an episode
+    space = None if world.observed else spaces.describe(world.observation_space)
+    stream = (
+        replace(record, agent=replace(cast(ActorCritic, record.agent), space=space)) for record in stream
+    )
 
     def validate(agent: Agent, episodes: int) -> Array:
-        return episode_returns(world, agent.act, episodes, seed=1)  # not the episodes of the final score
+        """Not on the episodes of the final score."""
+        return episode_returns(world, agent.act, episodes, seed=1, longest=longest)
 
     stream = keep_best(stream, validate, enough=math.inf if threshold is None else threshold)
     return Training(stream, lambda agent: scores(world, agent), NOTE, **origin(world))

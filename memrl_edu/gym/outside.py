@@ -23,7 +23,7 @@ class GymTask:
     """An environment, named by its id (`module:id` too) or made by a function of no arguments.
 
     Observations are flattened as `gymnasium.spaces.flatten` does, so a discrete one becomes one-hot, and
-    `observed` picks entries from the result. Box actions are flattened too, and discrete ones count from 0.
+    `observed` picks entries from the result. Box actions are flattened too.
     """
 
     def __init__(self, source: Source, observed: Sequence[int] | None = None) -> None:
@@ -76,7 +76,7 @@ class GymTask:
         """A batch of our actions, as the environment's space wants each of them."""
         space = self.action_space
         if isinstance(space, spaces.Discrete):
-            return (np.asarray(actions) + space.start).tolist()
+            return np.asarray(actions).tolist()
         assert isinstance(space, spaces.Box)
         return list(
             np.clip(np.reshape(actions, (-1, *space.shape)), space.low, space.high).astype(space.dtype)
@@ -100,7 +100,7 @@ class GymTask:
                 tuple(space.low.ravel().tolist()), tuple(space.high.ravel().tolist())
             )
         elif isinstance(space, spaces.Discrete):
-            actions = Discrete(int(space.n))
+            actions = Discrete(int(space.n), int(space.start))
         else:
             raise BadInput(
                 f"{self.name} has the actions {space}, but only Discrete or a Box of floats will do."

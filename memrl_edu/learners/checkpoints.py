@@ -23,13 +23,15 @@ def keep_best(
     The run ends early once the mean return is `enough`, with two standard errors to spare.
     """
     best: Agent | None = None
-    best_glance = best_mean = -math.inf
+    best_glance, best_mean, ties = -math.inf, -math.inf, 0
     for count, record in enumerate(stream, start=1):
         over = record.done == 1
         if over or count % every == 0:
             glance = validate(record.agent, GLANCE).mean()
-            # A tie says little, as when four episodes all reach the top score, so ties get a trial too.
-            if over or glance >= best_glance:
+            # A tie says little, as when four episodes all reach the top score. The 1st, 2nd, 4th, 8th and so
+            # on get a trial, which keeps a long plateau cheap.
+            ties = 0 if glance > best_glance else ties + int(glance == best_glance)
+            if over or (glance >= best_glance and ties.bit_count() <= 1):
                 returns = validate(record.agent, TRIAL)
                 if returns.mean() >= best_mean:
                     best, best_glance, best_mean = record.agent, glance, float(returns.mean())

@@ -211,7 +211,7 @@ def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behavio
         count = len(observations)
         actions: Array
         if isinstance(space, Discrete):
-            actions = rng.integers(space.count, size=count)
+            actions = space.start + rng.integers(space.count, size=count)
         else:
             actions = rng.uniform(low, high, (count, len(low)))
         if last is not None and len(last) == count and hold > 1:

@@ -10,9 +10,10 @@ from memrl_edu.arrays import Array
 
 @dataclass(frozen=True)
 class Discrete:
-    """Actions are integers from 0 to `count - 1`, of shape (batch,)."""
+    """Actions are `count` integers in a row, of shape (batch,). In our own tasks they start at 0."""
 
     count: int
+    start: int = 0
 
 
 @dataclass(frozen=True)

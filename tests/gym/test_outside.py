@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+import memrl_edu
+from memrl_edu.agents import spaces as described
 from memrl_edu.errors import BadInput
 from memrl_edu.gym.outside import GymTask
 from memrl_edu.tasks.base import Continuous, Discrete
@@ -37,13 +39,13 @@ def begin(source, count=1, observed=None):
 @pytest.mark.parametrize("terminates", [True, False])
 def test_a_step_keeps_the_final_observation_and_the_next_episode_begins_at_once(terminates):
     episodes = begin(partial(Counter, terminates=terminates), observed=[0])
-    first, second = episodes.step(np.array([0])), episodes.step(np.array([2]))
+    first, second = episodes.step(np.array([-1])), episodes.step(np.array([1]))
     assert (first.observation, first.reward, second.observation, second.reward) == (1, -1, 2, 1)
     assert (second.terminated, second.truncated, episodes.observation) == (terminates, not terminates, 0)
 
 
 def test_spaces_are_flattened():
-    assert GymTask(Counter).actions == Discrete(3)
+    assert GymTask(Counter).actions == Discrete(3, start=-1)
     boxed = partial(Counter, spaces.Box(-1, 2, (1, 2)))
     assert GymTask(boxed).actions == Continuous((-1, -1), (2, 2))
     assert begin(boxed).step(np.array([[0.5, 9]])).reward == 2.5
@@ -83,3 +85,22 @@ def test_misbehaviour_is_named_with_its_episode(spoil, cause):
     episodes.step(np.array([1]))
     with pytest.raises(BadInput, match=f"step 2 of episode 1: {cause}"):
         episodes.step(np.array([1]))
+
+
+def test_a_saved_agent_reads_and_answers_in_the_environments_own_terms(tmp_path):
+    memrl_edu.train("Blackjack-v1", tmp_path / "cards.npz", steps=2000)
+    agent, hands = memrl_edu.load(tmp_path / "cards.npz"), [(14, 10, 0), (21, 2, 1)]
+    rows = [GymTask("Blackjack-v1").flatten(hand) for hand in hands]
+    assert (agent.act(hands)[1] == agent.act(rows)[1]).all()
+    with pytest.raises(BadInput, match="one for each episode"):
+        agent.act([(99, 10, 0)])
+    assert memrl_edu.train(Counter, steps=10_000).agent.act([[0, 7]])[0] == 1  # of -1, 0 and 1
+
+
+def test_a_described_space_flattens_as_gymnasium_does():
+    inner = spaces.Tuple([spaces.MultiBinary(2), spaces.MultiDiscrete([2, 3], start=[1, -1])])
+    space = spaces.Dict(z=spaces.Box(0, 1, (2, 2)), a=spaces.Discrete(3, start=5), m=inner, seed=0)
+    samples = [space.sample() for _ in range(5)]
+    flat = described.flatten(described.describe(space), samples)
+    assert flat.tolist() == [spaces.flatten(space, sample).tolist() for sample in samples]
+    assert described.describe(spaces.Dict(name=spaces.Text(3))) is None
