@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import nbformat
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.errors import SphinxError
 
 import memrl_edu
 from memrl_edu import storage
@@ -33,10 +34,13 @@ def kept(app: Sphinx, name: str) -> Path:
 def execute(source: Path, target: Path) -> None:
     with TemporaryDirectory() as scratch:
         notebook = stills.run(source, Path(scratch))
-    for cell in notebook.cells:  # myst-nb takes a picture's description from its cell
-        pictures = [output.get("metadata", {}).get("image/png", {}) for output in cell.get("outputs", [])]
+    for cell in notebook.cells:
+        outputs = cell.get("outputs", [])
+        if any(stills.WIDGET in output.get("data", {}) for output in outputs):
+            raise SphinxError(f"A widget of {source.name} has no picture to stand for it:\n{cell.source}")
+        pictures = [output.get("metadata", {}).get("image/png", {}) for output in outputs]
         if alt := " ".join(picture["alt"] for picture in pictures if "alt" in picture):
-            cell.metadata.mystnb = {"image": {"alt": alt}}
+            cell.metadata.mystnb = {"image": {"alt": alt}}  # myst-nb looks for it on the cell
     for older in target.parent.glob(f"{source.stem}-*.ipynb"):
         older.unlink()
     with storage.atomic_write(target) as file:

@@ -42,7 +42,8 @@ def run(path: Path, folder: Path) -> nbformat.NotebookNode:
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET, None)
+            if "image/png" in output.get("data", {}):
+                output.data.pop(WIDGET, None)
     return notebook
 
 
