@@ -8,15 +8,17 @@ if TYPE_CHECKING:
     from memrl_edu.course import init, lab
     from memrl_edu.experiments.catalogue import prepare, train
     from memrl_edu.experiments.many import sweep
+    from memrl_edu.experiments.own_logs import learn_from_logs
     from memrl_edu.experiments.replay import play
     from memrl_edu.reproduction.report import reproduce
 
 __version__ = "0.1.0"
-__all__ = ["init", "lab", "load", "play", "prepare", "reproduce", "save", "sweep", "train"]
+__all__ = ["init", "lab", "learn_from_logs", "load", "play", "prepare", "reproduce", "save", "sweep", "train"]
 
 _HOMES = {
     "init": "course",
     "lab": "course",
+    "learn_from_logs": "experiments.own_logs",
     "load": "agents.files",
     "play": "experiments.replay",
     "prepare": "experiments.catalogue",

@@ -44,7 +44,7 @@ def prepare(
     reward: rewards.Reward | None = None,
     observations: int | None = None,
 ) -> Training:
-    """Set up a run. The RCNN needs a smooth `reward`, and logs `observations` (or `steps`) random decisions."""
+    """Set up a run. The RCNN needs a smooth `reward`, and logs `observations` (or `steps`) decisions."""
     checks.one_of("learner", learner, ("batched", "rcnn"))
     if learner == "batched":
         if reward is not None or observations is not None or isinstance(settings, rcnn.Settings):
