@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -53,6 +54,9 @@ def train(
     ] = None,
     setting: Annotated[str | None, Option(help="For mountain-car: standard (default) or simplified.")] = None,
     observations: Annotated[int | None, Option(help="For the RCNN: the size of its log.")] = None,
+    rounds: Annotated[
+        int | None, Option(help="For mountain-car: gather the log in this many rounds, such as 5.")
+    ] = None,
     observe: Annotated[str | None, Option(help="The observation entries that the agent sees: 0,2.")] = None,
     steps: Annotated[int | None, Option(help="The budget of steps in the task.")] = None,
     reward: Annotated[
@@ -68,7 +72,7 @@ def train(
     from memrl_edu.experiments.catalogue import default_file
 
     options: dict[str, Any] = {"learner": learner, "setting": setting, "observe": _entries(observe)}
-    options |= {"observations": observations, "steps": steps, "reward": reward}
+    options |= {"observations": observations, "rounds": rounds, "steps": steps, "reward": reward}
     given = {name: value for name, value in options.items() if value is not None}
     training = memrl_edu.train(task, out or default_file(task, seed), seed=seed, **given)
     if not training.finished:
@@ -165,6 +169,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the console's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.path.append(str(Path.cwd()))  # for the user's own module:id and MODULE:FUNCTION
+    warnings.formatwarning = lambda message, *_, **__: f"\nWarning: {message}\n"  # clear of the progress bar
     try:
         app(prog_name="memrl", args=sys.argv[1:] or ["--help"])
     except MemrlError as error:

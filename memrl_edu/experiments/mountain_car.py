@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import autograd.numpy as anp
@@ -15,7 +16,7 @@ from memrl_edu.analysis import car_scores
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.experiments.training import Training
-from memrl_edu.learners import logs, prioritised_sweeping, rcnn, rcnn_control, rcnn_dynamics
+from memrl_edu.learners import logs, prioritised_sweeping, rcnn, rcnn_control, rcnn_dynamics, rcnn_rounds
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.prioritised_sweeping import PrioritisedSweeping
 from memrl_edu.learners.progress import Progress
@@ -33,25 +34,30 @@ NOTE = (
 def prepare(
     seed: int = 0,
     setting: str = "standard",
-    observations: int = OBSERVATIONS,
+    observations: int | None = None,
     observe: Sequence[int] | None = None,
     goal: float = 0.5,
     gradient: str = "fused",
+    rounds: int | None = None,
 ) -> Training:
     """A run that logs `observations` random decisions, and learns to drive from that log alone.
 
-    `observe=[0]` hides the velocity.
+    `observe=[0]` hides the velocity. With `rounds` the learner gathers the log itself, where its model is
+    poorest, and `observations` is 5,000 by default instead of 100,000.
     """
     checks.seed(seed)
+    if observations is None:
+        observations = OBSERVATIONS if rounds is None else rcnn_rounds.Settings.decisions
     checks.whole("observations", observations, 100, logs.MAX_DECISIONS)
     checks.entries((0, 1) if observe is None else observe, 2)
     task = MountainCar(setting, goal, (0, 1) if observe is None else tuple(map(int, observe)))
     if 0 not in task.observed:
         raise BadInput("observe must include entry 0, the position, because the reward depends on it.")
     settings = recipe(task, gradient)
+    gathered = None if rounds is None else learn_in_rounds(task, observations, rounds, settings, seed)
 
     def run() -> Iterator[Progress]:
-        for progress in learn(task, random_log(task, observations, seed), settings, seed):
+        for progress in gathered or learn(task, random_log(task, observations, seed), settings, seed):
             yield progress
         require_arrival(task, progress.agent)
 
@@ -64,6 +70,7 @@ def prepare(
         goal=goal,
         observe=list(task.observed),
         observations=observations,
+        rounds=rounds,
     )
 
 
@@ -115,6 +122,15 @@ def learn(
 ) -> Iterator[Progress]:
     """Both phases on any log of `task`. `own` may give `rcnn.train` a `cell` and its `weights`."""
     return rcnn.train(without_crashes(task, log), objective(task), settings, seed, ordered=True, **own)
+
+
+def learn_in_rounds(
+    task: MountainCar, observations: int, rounds: int, settings: rcnn.Settings, seed: int = 0
+) -> Iterator[Progress]:
+    """Collect, fit, repeat. A plan lasts 200 simulator steps, and keeps each push for 20 on average."""
+    loop = rcnn_rounds.Settings(observations, rounds, length=200 // task.hold, hold=20 / task.hold)
+    usable = partial(without_crashes, task)
+    return rcnn_rounds.train(task, objective(task), loop, settings, seed, ordered=True, usable=usable)
 
 
 def without_crashes(task: MountainCar, log: logs.Log) -> logs.Log:
