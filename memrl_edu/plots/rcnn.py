@@ -3,8 +3,7 @@
 from matplotlib.axes import Axes
 
 from memrl_edu.plots import style
-
-Point = tuple[float, float]
+from memrl_edu.plots.diagrams import Point, arrow, canvas, node
 
 TIMES = ("t-1", "t", "t+1", "t+2")
 PERIOD = 2.4  # the width of one time step
@@ -29,24 +28,18 @@ def control_diagram() -> style.Drawing:
 
 
 def _unfolded(alt: str, controlled: bool) -> style.Drawing:
-    figure, axes = style.figure(size=(8, 3.9), alt=alt)
-    axes.set(xlim=(-0.5, 10.1), ylim=(-2.1, 2.7), aspect="equal")
-    axes.set_axis_off()
+    figure, axes = canvas((8, 3.9), (-0.5, 10.1), (-2.1, 2.7), alt)
+    axes.set_aspect("equal")
     for index, time in enumerate((*TIMES, "t+3")):
         x = PERIOD * index
         if index < 2:
-            _node(axes, (x, 1.1), f"x_{{{time}}}", logged=True)
+            _variable(axes, (x, 1.1), f"x_{{{time}}}", logged=True)
         else:
-            _node(axes, (x, 1.1), rf"\hat x_{{{time}}}")
-            _arrow(axes, (x - PERIOD / 2, 0), (x, 1.1), "C", trained=not controlled)
-            _node(axes, (x, 2.3), f"{'r' if controlled else 'x'}_{{{time}}}", logged=not controlled)
-            _arrow(
-                axes,
-                (x, 1.1),
-                (x, 2.3),
-                "" if controlled else "error",
-                heads="-|>" if controlled else "<|-|>",
-            )
+            _variable(axes, (x, 1.1), rf"\hat x_{{{time}}}")
+            _connection(axes, (x - PERIOD / 2, 0), (x, 1.1), "C", trained=not controlled)
+            _variable(axes, (x, 2.3), f"{'r' if controlled else 'x'}_{{{time}}}", logged=not controlled)
+            label, heads = ("", "-|>") if controlled else ("error", "<|-|>")
+            _connection(axes, (x, 1.1), (x, 2.3), label, heads=heads)
     for index, time in enumerate(TIMES):
         _time_step(axes, PERIOD * index, time, trained=not controlled, acting=controlled and index > 0)
     for x, name in (0.6, "past"), (3.0, "present"), (7.2, "future: overshooting"):
@@ -57,8 +50,8 @@ def _unfolded(alt: str, controlled: bool) -> style.Drawing:
         "marker": "s",
         "markersize": 11,
         "linestyle": "",
-        "color": style.GREEN,
-        "mfc": (style.GREEN, 0.2),
+        "mec": style.GREEN,
+        "mfc": (style.GREEN, 0.1),
     }
     looks = {"from the log": square, "trained": {"color": style.ORANGE, "linewidth": 2.5}}
     style.key(figure, {**looks, "fixed": {"color": style.INK, "linewidth": 1}})
@@ -67,38 +60,30 @@ def _unfolded(alt: str, controlled: bool) -> style.Drawing:
 
 def _time_step(axes: Axes, x: float, time: str, trained: bool, acting: bool) -> None:
     pre_state, state, hidden, action = (x, 0), (x + PERIOD / 2, 0), (x, -1.2), (x + PERIOD / 2, -1.2)
-    _node(axes, pre_state, f"p_{{{time}}}")
-    _node(axes, state, f"s_{{{time}}}")
-    _node(axes, action, f"a_{{{time}}}", logged=not acting)
-    _arrow(axes, (x, 1.1), pre_state, "B", trained)
-    _arrow(axes, pre_state, state, "")
-    _arrow(axes, action, state, "D", trained)
+    _variable(axes, pre_state, f"p_{{{time}}}")
+    _variable(axes, state, f"s_{{{time}}}")
+    _variable(axes, action, f"a_{{{time}}}", logged=not acting)
+    _connection(axes, (x, 1.1), pre_state, "B", trained)
+    _connection(axes, pre_state, state, "")
+    _connection(axes, action, state, "D", trained)
     if time != TIMES[-1]:
-        _arrow(axes, state, (x + PERIOD, 0), "A", trained)
+        _connection(axes, state, (x + PERIOD, 0), "A", trained)
     if acting:
-        _node(axes, hidden, f"h_{{{time}}}")
-        _arrow(axes, pre_state, hidden, "E", trained=True)
-        _arrow(axes, hidden, action, "F", trained=True)
+        _variable(axes, hidden, f"h_{{{time}}}")
+        _connection(axes, pre_state, hidden, "E", trained=True)
+        _connection(axes, hidden, action, "F", trained=True)
 
 
-def _node(axes: Axes, at: Point, symbol: str, logged: bool = False) -> None:
-    colour, marker, area = (style.GREEN, "s", 850) if logged else (style.BLUE, "o", 1000)
-    axes.scatter(*at, area, marker=marker, color=(colour, 0.2), edgecolor=colour, clip_on=False)
-    axes.text(*at, f"${symbol}$", ha="center", va="center", fontsize=12)
+def _variable(axes: Axes, at: Point, symbol: str, logged: bool = False) -> None:
+    colour, size, marker = (style.GREEN, 29, "s") if logged else (style.BLUE, 32, "o")
+    node(axes, at, f"${symbol}$", colour, size, marker, fontsize=12)
 
 
-def _arrow(
+def _connection(
     axes: Axes, start: Point, end: Point, label: str, trained: bool = False, heads: str = "-|>"
 ) -> None:
-    colour = style.ORANGE if trained else style.INK
-    look = {
-        "arrowstyle": heads,
-        "color": colour,
-        "linewidth": 2.5 if trained else 1,
-        "shrinkA": 17,
-        "shrinkB": 17,
-    }
-    axes.annotate("", end, start, arrowprops=look)
+    colour, width = (style.ORANGE, 2.5) if trained else (style.INK, 1)
+    arrow(axes, start, end, colour, gap=17, arrowstyle=heads, linewidth=width)
     x, y = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
     if start[0] == end[0]:
         axes.text(x + 0.14, y, label, va="center", color=colour)
