@@ -147,7 +147,7 @@ def require_differentiable(function: Callable[[Any], Any], at: Any) -> None:
     except BadInput:
         raise Mistake(
             "The values are right, but autograd cannot follow them. Use this notebook's np, which is "
-            "autograd.numpy, and do not assign into an array."
+            "autograd.numpy, keep to functions that have a derivative, and do not assign into an array."
         ) from None
 
 

@@ -53,7 +53,9 @@ class Yours:
         copies = [item.copy() if isinstance(item, np.ndarray) else item for item in arguments]
         try:
             result = self.function(*copies, **named)
-        except NotImplementedError:
+        except NotImplementedError as error:
+            if str(error).startswith("VJP of"):  # autograd's refusal, and not the stub's
+                raise BadInput(f"{self.name} uses a function with no derivative. {explain(error)}") from error
             if self.fallback is None:
                 raise Unwritten(f"{self.name} is not written yet.") from None
             self.stood_in = True
