@@ -1,7 +1,6 @@
 """Widgets and checks for lesson 11, "Control through the model"."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, cast
@@ -13,17 +12,19 @@ from autograd import grad
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.analysis.car_scores import TABLE_START, trivial_policy
 from memrl_edu.arrays import Array, Weights
-from memrl_edu.errors import BadInput, TrainingFailed
+from memrl_edu.errors import BadInput
 from memrl_edu.experiments import mountain_car
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import logs, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.objective import Objective
+from memrl_edu.learners.progress import Progress
 from memrl_edu.lessons.checking import Mistake, check, expect
 from memrl_edu.lessons.modelling import PAST, require_differentiable
 from memrl_edu.networks import rcnn
 from memrl_edu.plots import style
 from memrl_edu.tasks.mountain_car import MountainCar, at_rest
 from memrl_edu.widgets import CarScene, Explorer, Yours, choice, slider, toggle
+from memrl_edu.widgets.progress_bar import ProgressBar
 
 TASK = MountainCar("simplified")
 BLIND = MountainCar("simplified", observed=(0,))
@@ -47,9 +48,7 @@ WITHOUT_MEMORY = replace(MODEL, past=0, overshoot=1, first_iterations=20, iterat
 
 def fit_model(log: logs.Log, settings: rcnn_dynamics.Settings = MODEL, seed: int = 0) -> Rcnn:
     """Phase 1 by the library, with the settings of lesson 10."""
-    rng = np.random.default_rng(seed)
-    fresh = rcnn_dynamics.untrained(log, settings, rng, ordered=True)
-    return cast(Rcnn, Training(rcnn_dynamics.identify(fresh, log, settings, rng)).finish().agent)
+    return cast(Rcnn, Training(_identify(log, settings, seed)).finish().agent)
 
 
 def slope_lab(model: Rcnn) -> Explorer:
@@ -72,6 +71,7 @@ def slope_lab(model: Rcnn) -> Explorer:
     slopes.axhline(0, color=style.FAINT)
     path.set(xlabel="decision", ylabel="imagined position", xlim=(0, 25), ylim=(-1.3, 0.8))
     path.axhline(TASK.goal, color=style.RED, alpha=0.4)
+    path.text(0.5, TASK.goal + 0.05, "goal")
     style.key(figure, {"coasting": style.line(0), "pushing by the slopes' signs": style.line(1)})
 
     def draw(horizon: int, follow: bool) -> str:
@@ -102,7 +102,7 @@ def comparison_lab(agent: Rcnn) -> CarScene:
 
 def reward_lab(reward: Callable[..., Any], model: Rcnn, log: logs.Log) -> CarScene:
     """Which driver does each reward, horizon and discount train?"""
-    yours = guarded_reward(reward)
+    yours, bar = guarded_reward(reward), ProgressBar()
     rewards: dict[str, Callable[..., Any]] = {"your reward": yours, "the position": lambda position: position}
 
     @lru_cache(32)
@@ -110,7 +110,7 @@ def reward_lab(reward: Callable[..., Any], model: Rcnn, log: logs.Log) -> CarSce
         objective = Objective(
             lambda seen, _: rewards[name](seen[..., 0]), mountain_car.objective(TASK).starts
         )
-        return _optimise(model, log, objective, horizon=horizon, first_horizon=None, discount=discount)
+        return cast(Rcnn, bar.train(_optimise(model, log, objective, horizon=horizon, discount=discount)))
 
     def runs(start: float, name: str, horizon: int, discount: float) -> dict[str, Any]:
         return imagined_and_real(driver(name, horizon, discount, yours.function), start)
@@ -120,26 +120,32 @@ def reward_lab(reward: Callable[..., Any], model: Rcnn, log: logs.Log) -> CarSce
         "horizon": choice("horizon", [10, 25, 50], 25),
         "discount": choice("discount", [0.7, 0.9, 1.0], 0.9),
     }
-    return CarScene(runs, TABLE_START, task=TASK, steps=STEPS, controls=controls, yours=[yours])
+    scene = CarScene(runs, TABLE_START, task=TASK, steps=STEPS, controls=controls, yours=[yours])
+    bar.add_to(scene)
+    return scene
 
 
 def exploit_lab() -> CarScene:
     """What does a driver learn from a model that has mistaken a sign for a cause?"""
-    driver = cache(blind_driver)
+    bar = ProgressBar()
+
+    @cache
+    def driver(epsilon: float, memory: bool) -> Rcnn:
+        return cast(Rcnn, bar.train(learn_blind(epsilon, memory)))
+
+    def runs(start: float, epsilon: float, memory: bool) -> dict[str, Any]:
+        return imagined_and_real(driver(epsilon, memory), start)
+
     controls = {
         "epsilon": choice("random actions in the log", {"none": 0.0, "a fifth": 0.2, "all": 1.0}),
         "memory": toggle("the model has memory"),
     }
-    return CarScene(
-        lambda start, epsilon, memory: imagined_and_real(driver(epsilon, memory), start),
-        TABLE_START,
-        task=BLIND,
-        steps=STEPS,
-        controls=controls,
-    )
+    scene = CarScene(runs, TABLE_START, task=BLIND, steps=STEPS, controls=controls)
+    bar.add_to(scene)
+    return scene
 
 
-def blind_driver(epsilon: float, memory: bool, seed: int = 0) -> Rcnn:
+def learn_blind(epsilon: float, memory: bool, seed: int = 0) -> Iterator[Progress]:
     """Both phases on the positions of a car that followed the trivial policy, epsilon-greedily."""
     rng = np.random.default_rng(seed)
 
@@ -149,8 +155,9 @@ def blind_driver(epsilon: float, memory: bool, seed: int = 0) -> Rcnn:
         )
 
     log = mountain_car.without_crashes(TASK, logs.collect(TASK, 3000, rng, behaviour, 15)).observing([0])
-    model = fit_model(log, WITH_MEMORY if memory else WITHOUT_MEMORY, seed)
-    return _optimise(model, log, mountain_car.objective(BLIND))
+    for progress in _identify(log, WITH_MEMORY if memory else WITHOUT_MEMORY, seed):
+        yield progress
+    yield from _optimise(cast(Rcnn, progress.agent), log, mountain_car.objective(BLIND))
 
 
 def guarded_control(control: Callable[..., Any]) -> Yours:
@@ -198,6 +205,8 @@ def check_reward(reward: Callable[..., Any]) -> str:
         raise Mistake(f"{error}\nIt must take a whole array of positions, so do without `if`.") from None
     if values.shape != positions.shape:
         raise Mistake(f"Give one reward for each position: shape {positions.shape}, not {values.shape}.")
+    if values[7] < -0.4 and 0.3 < values[-1] <= 0.5:
+        raise Mistake("That is the robot's sigmoid, from -0.5 to 0.5. This one runs from 0 to 1.")
     if values[7] > 0.05 or values[7] < 0 or not 0.8 < values[-1] <= 1:
         raise Mistake(
             f"The reward should be about 0 in the valley and about 1 well past the goal, but it is "
@@ -209,12 +218,12 @@ def check_reward(reward: Callable[..., Any]) -> str:
     return "It is a smooth step at the goal."
 
 
-def _optimise(model: Rcnn, log: logs.Log, objective: Objective, **changes: Any) -> Rcnn:
+def _identify(log: logs.Log, settings: rcnn_dynamics.Settings, seed: int) -> Iterator[Progress]:
+    rng = np.random.default_rng(seed)
+    fresh = rcnn_dynamics.untrained(log, settings, rng, ordered=True)
+    return rcnn_dynamics.identify(fresh, log, settings, rng)
+
+
+def _optimise(model: Rcnn, log: logs.Log, objective: Objective, **changes: Any) -> Iterator[Progress]:
     settings = replace(mountain_car.recipe(TASK).control, **changes)
-    learner = rcnn_control.optimise(model, log, objective, settings, np.random.default_rng(0))
-    training = Training(learner)
-    latest = next(training)
-    with suppress(TrainingFailed):  # a driver whose gradient dies away is one that the lesson wants to show
-        for progress in training:
-            latest = progress
-    return cast(Rcnn, latest.agent)
+    return rcnn_control.optimise(model, log, objective, settings, np.random.default_rng(0))

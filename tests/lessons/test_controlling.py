@@ -9,6 +9,7 @@ import pytest
 from memrl_edu.analysis.car_scores import decisions, scores, trivial_policy
 from memrl_edu.analysis.fewest_steps import quickest_actions
 from memrl_edu.experiments.mountain_car import random_log, without_crashes
+from memrl_edu.experiments.training import Training
 from memrl_edu.lessons import controlling as lesson
 from memrl_edu.tasks.mountain_car import MountainCar
 
@@ -31,8 +32,10 @@ def sigmoid(position):
         (lesson.check_control, lambda w, p: np.tanh(np.tanh(p @ w["E"]) @ w["F"]), "bias b is missing"),
         (lesson.check_reward, lambda x: 1.0 * (x >= 0.5), "flat or falling"),
         (lesson.check_reward, lambda x: 1 if x >= 0.5 else 0, "whole array"),
+        (lesson.check_reward, lambda x: sigmoid(x) - 0.5, "from 0 to 1"),
         (lesson.check_reward, lambda x: x, "about 0 in the valley"),
         (lesson.check_reward, lambda x: sigmoid(np.array(x, float)), "autograd cannot follow"),
+        (lesson.check_reward, lambda x: anp.cumprod(sigmoid(x)[None], axis=0)[0], "have a derivative"),
     ],
 )
 def test_a_check_names_the_mistake(check, attempt, hint):
@@ -54,10 +57,13 @@ def test_the_first_push_should_go_right_for_a_near_horizon_and_left_for_a_far_on
 def test_the_position_as_a_reward_and_a_short_horizon_both_fail(model):
     widget = lesson.reward_lab(sigmoid, model, LOG)
     assert int(re.search(r"Real: home in (\d+)", widget.notes.caption)[1]) <= 22
+    phases = set()
+    widget.children[0].children[-1].observe(lambda change: phases.add(change.new), "description")
     for name, value in ("name", "the position"), ("horizon", 10):
         home, widget.controls[name].value = widget.controls[name].value, value
         assert "Real: not home" in widget.notes.caption
         widget.controls[name].value = home
+    assert "learning the policy" in phases, "The progress bar did not follow the training."
 
 
 @pytest.mark.parametrize(("setting", "trivial", "fewest"), [("standard", 125, 104), ("simplified", 26, 21)])
@@ -68,11 +74,14 @@ def test_the_papers_baselines_come_out_with_the_goal_further_on(setting, trivial
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_driver_exploits_the_confounded_model_and_both_cures_together_mend_it(seed):
-    fooled = lesson.blind_driver(0.0, memory=False, seed=seed)
+    def blind_driver(epsilon, memory):
+        return Training(lesson.learn_blind(epsilon, memory, seed)).finish().agent
+
+    fooled = blind_driver(0.0, memory=False)
     assert lesson.imagined_and_real(fooled, -0.5)["Imagined"][:21, 0].max() >= lesson.TASK.goal
     for driver, arrives in (
         (fooled, False),
-        (lesson.blind_driver(1.0, False, seed), False),
-        (lesson.blind_driver(0.2, True, seed), True),
+        (blind_driver(1.0, memory=False), False),
+        (blind_driver(0.2, memory=True), True),
     ):
         assert (decisions(lesson.BLIND, driver.act, np.array([-0.5]))[0] <= lesson.STEPS) == arrives
