@@ -10,6 +10,7 @@ from memrl_edu.analysis.playback import play
 from memrl_edu.learners.prioritised_sweeping import PrioritisedSweeping, Settings
 from memrl_edu.lessons import driving as lesson
 from memrl_edu.tasks.mountain_car import MountainCar, at_rest, roll
+from tests.lessons.playing import caption
 
 
 @pytest.mark.parametrize(
@@ -42,19 +43,20 @@ def test_the_trivial_policy_passes_the_flag_at_nearly_twice_the_speed():
     assert 1.7 < trivial / quickest < 2
 
 
+def test_the_quickest_run_turns_round_twice():
+    velocities = play(lesson.TASK, lesson.quickest(lesson.TASK), at_rest([-0.5]), 200).states[1:, 0, 1]
+    assert velocities[0] > 0 and np.count_nonzero(np.diff(np.sign(velocities))) == 2
+
+
 def test_a_constant_push_does_not_creep():
     widget = lesson.flow_lab(roll)
-    one_swing = widget.notes.caption
-    widget.controls["steps"].value = 150
-    assert widget.notes.caption == one_swing
+    assert caption(widget) == caption(widget, steps=150)
 
 
 def test_pushes_kept_for_a_quarter_of_a_swing_arrive_most():
     widget, arrivals = lesson.coverage_lab(), {}
-    widget.controls["size"].value = 100_000
     for hold in 1, 20, 100:
-        widget.controls["hold"].value = hold
-        arrivals[hold] = int(re.search(r"Arrivals: (\d+)", widget.notes.caption)[1])
+        arrivals[hold] = int(re.search(r"Arrivals: (\d+)", caption(widget, size=100_000, hold=hold))[1])
     assert arrivals[1] < 10 < arrivals[100] < arrivals[20]
 
 
@@ -75,7 +77,6 @@ def test_greed_arrives_often_and_chance_learns_the_better_table():
 def test_without_velocity_the_table_promises_what_no_grid_delivers():
     widget = lesson.grid_lab()
     for positions in 5, 30, 120:
-        widget.controls["positions"].value = positions
-        assert "for an arrival" in widget.notes.caption and "not home" in widget.notes.caption
-    widget.controls["positions"].value = widget.controls["velocities"].value = 30
-    assert "is home in" in widget.notes.caption
+        said = caption(widget, positions=positions)
+        assert "for an arrival" in said and "not home" in said
+    assert "is home in" in caption(widget, positions=30, velocities=30)

@@ -12,6 +12,7 @@ from memrl_edu.learners.rcnn_dynamics import prediction_error
 from memrl_edu.lessons import modelling as lesson
 from memrl_edu.lessons.controlling import TASK, WITH_MEMORY, WITHOUT_MEMORY, fit_model
 from memrl_edu.tasks.mountain_car import MountainCar
+from tests.lessons.playing import caption
 
 LOG, TEST_LOG = (without_crashes(TASK, random_log(TASK, 5000, seed)) for seed in (1, 2))
 
@@ -46,8 +47,8 @@ def test_heavy_damping_is_safe_and_slow_and_light_damping_leaps():
     widget = lesson.damping_lab(lambda J, e, d: -np.linalg.solve(J.T @ J + d * np.eye(2), J.T @ e))
 
     def loss_and_rises(damping):
-        widget.controls["damping"].value = damping
-        return tuple(map(float, re.search(r"to (\S+)\. .*: (\d+)", widget.notes.caption).groups()))
+        said = caption(widget, damping=damping)
+        return tuple(map(float, re.search(r"to (\S+)\. .*: (\d+)", said).groups()))
 
     (slow, safe), (quick, rises) = loss_and_rises(1000), loss_and_rises(0.001)
     assert slow > 1 and safe == 0
@@ -60,8 +61,7 @@ def test_two_positions_give_the_velocity_and_one_does_not():
     assert forgetting > 15 * remembering
     widget = lesson.velocity_lab({"with memory": blind[0]}, TEST_LOG)
     for positions, low, high in (1, 0, 5), (2, 90, 100):
-        widget.controls["positions"].value = positions
-        assert low <= float(re.search(r"([\d.]+)%", widget.notes.caption)[1]) <= high
+        assert low <= float(re.search(r"([\d.]+)%", caption(widget, positions=positions))[1]) <= high
 
 
 def test_a_gentle_log_gives_a_model_that_tests_well_and_predicts_badly():

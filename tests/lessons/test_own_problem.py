@@ -6,12 +6,8 @@ import numpy as np
 import pytest
 
 from memrl_edu.lessons import own_problem as lesson
-from tests.lessons.test_predicting import unwritten
-
-
-def swing(position, velocity, action):
-    velocity = velocity + 0.2 * (action / 2 - position)
-    return position + velocity, velocity
+from tests.lessons.playing import caption, unwritten
+from tests.lessons.reading import definitions
 
 
 def proposal(weights, hidden, observation):
@@ -36,22 +32,18 @@ def test_a_check_names_the_mistake(check, attempt, hint):
 
 
 def test_only_the_brake_shrinks_the_region():
-    widget = lesson.cloud_lab(swing, unwritten)
-    widget.controls["step"].value = 30
+    widget = lesson.cloud_lab(definitions("12")["swing"], unwritten)
     for spring in (-1, 0, 2, 4):
-        widget.controls["spring"].value = spring
-        assert " 100% " in widget.notes.caption
-    widget.controls["brake"].value = 5
-    assert " 0% " in widget.notes.caption
+        assert " 100% " in caption(widget, spring=spring, step=30)
+    assert " 0% " in caption(widget, brake=5)
 
 
 def test_rescaling_makes_the_units_irrelevant():
     widget = lesson.units_lab(unwritten)
 
     def response(scale, offset, rescale):
-        for name, value in {"scale": scale, "offset": offset, "rescale": rescale}.items():
-            widget.controls[name].value = value
-        return float(re.search(r"changes by (\S+)", widget.notes.caption)[1])
+        said = caption(widget, scale=scale, offset=offset, rescale=rescale)
+        return float(re.search(r"changes by (\S+)", said)[1])
 
     assert response(1000, 5, False) == response(0.001, 0, False) == 0
     assert response(1000, 5, True) == response(0.001, 0, True) == response(1, 0, True) > 0.3

@@ -33,7 +33,7 @@ def diagram() -> style.Drawing:
     axes.plot(0, 0, "^", color=style.GREEN, markersize=12)
     for tip, tail, heads in [((0.8, 0.3), (0, 0.3), "-|>"), ((1.35, 0.95), (0.95, 0.75), "-|>")]:
         axes.annotate("", tip, tail, arrowprops={"arrowstyle": heads, "color": style.INK})
-    axes.text(-0.2, 2.3, "action u: where the trolley stands", ha="center")
+    axes.text(-0.2, 2.3, "action a: where the trolley stands", ha="center")
     axes.text(0.87, 0.22, "position x: seen")
     axes.text(1.4, 0.9, "velocity v: hidden")
     axes.text(0, -0.42, "target", ha="center")
@@ -101,7 +101,7 @@ def units_lab(merge: Function) -> Explorer:
         )
 
     controls = {
-        "scale": log_slider("readings a metre", 0.001, 1000, 1),
+        "scale": log_slider("units to the metre", 0.001, 1000, 1),
         "offset": slider("metres from the wall", 0.0, 5.0, 0.0, 0.1),
         "rescale": toggle("rescale"),
     }
