@@ -15,3 +15,8 @@ class TrainingFailed(MemrlError, RuntimeError):
 
 class FellShort(TrainingFailed):
     """Training ran its course without reaching its aim. The weights are sound, and may be looked at."""
+
+
+def is_from_stub(error: BaseException) -> bool:
+    """Whether an exercise is unwritten. autograd raises the same error for a function with no derivative."""
+    return isinstance(error, NotImplementedError) and not str(error).startswith("VJP of")

@@ -13,6 +13,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
+from memrl_edu.errors import is_from_stub
 from memrl_edu.homework import comparing, selfcheck, traps
 from memrl_edu.homework.notebooks import Role
 
@@ -174,7 +175,7 @@ def explain(error: BaseException) -> Outcome:
     match error:
         case selfcheck.Mistake():
             return Outcome("wrong", error.diagnosis, error.evidence)
-        case NotImplementedError():
+        case NotImplementedError() if is_from_stub(error):
             return Outcome("unanswered", "Not answered.")
         case Stop():
             return Outcome("stopped", str(error))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from memrl_edu.errors import is_from_stub
 from memrl_edu.homework import traps
 from memrl_edu.homework.comparing import TOLERANCE, AnyOf, Between, difference, show
 
@@ -159,7 +160,9 @@ def once_answered() -> Iterator[None]:
     """Skip an experiment, with a note, while a function that it needs is still unwritten."""
     try:
         yield
-    except NotImplementedError:
+    except NotImplementedError as error:
+        if not is_from_stub(error):
+            raise
         print("This cell uses your answers above. Run it again once they pass their checks.")
 
 
@@ -183,11 +186,11 @@ def blaming(given: str, expected: Any, assignment: str | None = None) -> Iterato
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except NotImplementedError:
-        raise Unanswered("replace `raise NotImplementedError()` with your code, and run its cell.") from None
     except (Mistake, MemoryError):
         raise
     except Exception as error:
+        if is_from_stub(error):
+            raise Unanswered("replace `raise NotImplementedError()` with your code, and run it.") from None
         stored = assignment if "setting an array element" in str(error) else None
         diagnosis = traps.explain_error(error) or stored or "Your code raised an error."
         raise Mistake(diagnosis, given, "" if expected is None else show(expected), locate(error)) from None

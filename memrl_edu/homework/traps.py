@@ -32,6 +32,8 @@ def explain_error(error: BaseException) -> str | None:
     text = f"{error} {error.__cause__}"
     if "Can't differentiate w.r.t. type" in text or "Can't find vector space" in text:
         return CONTAINER
+    if text.startswith("VJP of"):
+        return "autograd knows no derivative for a function that you used. Write that step in another way."
     return PLAIN_NUMPY if "ArrayBox" in text else None
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.lessons.checking import Mistake, check, expect
 from memrl_edu.networks import cells, elman, heads
-from memrl_edu.plots import elman as diagrams
-from memrl_edu.plots import style
+from memrl_edu.plots import diagrams, style
+from memrl_edu.plots.elman import backwards
 from memrl_edu.widgets import Explorer, Yours, choice, slider
 
 TARGET = 0.4  # what the last output should be in the widgets
@@ -60,7 +60,7 @@ def backward_lab() -> Explorer:
         for t in range(last + 1):
             axes.text(t, 1, f"{h[t]:.2f}", ha="center", va="center")
         for t in range(now, last + 1):
-            diagrams.backwards(axes, (t + 1, 1), (t, 1))
+            backwards(axes, (t + 1, 1), (t, 1))
             axes.text(t, 1.65, f"{e[t]:.2g}", ha="center", va="center", color=style.ORANGE, weight=700)
         if not back:
             return f"The forward pass is done. The last output is {h[-1]:.3f}, and should be {TARGET}."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from memrl_edu import checks
-from memrl_edu.errors import BadInput, MemrlError
+from memrl_edu.errors import BadInput, MemrlError, is_from_stub
 
 Shape = tuple[int | str, ...]
 
@@ -54,7 +54,7 @@ class Yours:
         try:
             result = self.function(*copies, **named)
         except NotImplementedError as error:
-            if str(error).startswith("VJP of"):  # autograd's refusal, and not the stub's
+            if not is_from_stub(error):
                 raise BadInput(f"{self.name} uses a function with no derivative. {explain(error)}") from error
             if self.fallback is None:
                 raise Unwritten(f"{self.name} is not written yet.") from None

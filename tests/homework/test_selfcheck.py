@@ -162,3 +162,8 @@ def test_weights_that_autograd_mishandles(weights, diagnosis):
     with pytest.raises(Mistake) as failure:
         expect_trainable(weights)
     assert failure.value.diagnosis == diagnosis
+
+
+def test_a_function_with_no_derivative_is_a_mistake_and_not_a_blank():
+    with pytest.raises(Mistake, match="no derivative"):
+        expect_gradient(lambda x: anp.sum(anp.cumprod(x)), np.array([1.0, 2.0]))
