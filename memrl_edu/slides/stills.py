@@ -41,9 +41,12 @@ def run(path: Path, folder: Path) -> nbformat.NotebookNode:
 
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            if "image/png" in output.get("data", {}):
-                output.data.pop(WIDGET, None)
+        for output in list(cell.get("outputs", [])):
+            if WIDGET in (data := output.get("data", {})):
+                if "image/png" in data:
+                    del data[WIDGET]
+                elif "%|" in data.get("text/plain", ""):  # tqdm's bar, whose text stays at 0%
+                    cell.outputs.remove(output)
     return notebook
 
 
