@@ -58,7 +58,7 @@ def prepare(
     checks.seed(seed)
     checks.one_of("setting", setting, SETTINGS)
     checks.whole("observations", observations, 100, logs.MAX_DECISIONS)
-    settings = recipe(gradient)
+    settings = recipe(setting, gradient)
     world = cache(partial(task_and_log, setting, observations, seed))
 
     def run() -> Iterator[Progress]:
@@ -99,11 +99,13 @@ def upright(observations: Array, actions: Array) -> Array:
     return 1 / (1 + (position / 0.3) ** 2 + (angle / 0.1) ** 2)
 
 
-def recipe(gradient: str = "fused") -> rcnn.Settings:
-    """The same in all settings. A small, noisy log calls for a nearly linear model and a mild policy."""
+def recipe(setting: str = "plain", gradient: str = "fused") -> rcnn.Settings:
+    """A small log calls for a nearly linear model, the more so if it is noisy, and for a mild policy."""
     dynamics = rcnn_dynamics.Settings(
-        units=8, first_past=10, first_iterations=20, iterations=15, span=6, decay=2e-6, gradient=gradient
+        units=8, first_past=10, first_iterations=20, iterations=30, span=6, decay=1e-7, gradient=gradient
     )
+    if setting == "noisy":
+        dynamics = replace(dynamics, iterations=15, span=20, decay=3e-7)
     control = rcnn_control.Settings(
         units=8,
         horizon=100,

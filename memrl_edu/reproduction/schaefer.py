@@ -71,7 +71,7 @@ def _other_car_claims(setting: str) -> Iterator[Claim]:
     rule = at_most(110 if slow else 22, share=0.9)
     yield Claim(f"rcnn/partial/{setting}", statement, "reconstructs the state", study, "steps", rule)
 
-    study = Study(f"rcnn-log-sizes-{setting}", partial(measure.log_sizes, task), 5, 10 if slow else 3)
+    study = Study(f"rcnn-log-sizes-{setting}", partial(measure.log_sizes, task), 5, 16 if slow else 3)
     size, name = 10_000 if slow else 1000, f"rcnn/data/{setting}"
     statement = f"Steps of our recipe from {size:,} observations, where the paper uses 100,000"
     yield Claim(f"{name}/steps", statement, "data-efficient", study, f"steps {size}", at_most(best))
