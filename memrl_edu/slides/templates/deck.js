@@ -15,7 +15,7 @@ function cut(main) {
   for (const block of blocks) {
     const slide = slides.at(-1);
     if (isHeading(block)) {
-      if (!block.matches("h3")) heading = block;
+      if (!block.textContent.startsWith("Your turn")) heading = block;
       if (previous && isHeading(previous)) slide.append(block);
       else begin(block);
     } else if (!previous) begin(block);
