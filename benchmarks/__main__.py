@@ -9,6 +9,7 @@ import sys
 PARTS = {
     "results": "the three default runs as whole processes, over 20 seeds",
     "outside": "the batched learner's defaults on five outside tasks, over 10 seeds",
+    "own_logs": "the RCNN from 1,000 decisions of Pendulum-v1, and from 5,000 of mountain car",
     "training": "training beside RecurrentPPO, DQN and JAX",
     "gradients": "the Elman gradient beside PyTorch and JAX, and the compiled rule beside autograd",
     "processes": "start-up, many seeds on two cores, and BLAS threads",

@@ -11,8 +11,12 @@ Reward = str | Callable[..., Array]
 
 
 def pendulum(observations: Array) -> Array:
-    """For `Pendulum-v1`, whose entries are the angle's cosine and sine and its velocity: be up, and still."""
-    return observations[..., 0] - 0.01 * observations[..., 2] ** 2
+    """For `Pendulum-v1`: be near the top, and slow.
+
+    The cosine alone would pay the policy for steering the model to a cosine above 1. A distance does not.
+    """
+    cosine, sine, velocity = (observations[..., entry] for entry in range(3))
+    return -((cosine - 1) ** 2) - sine**2 - 0.02 * velocity**2
 
 
 def resolve(reward: Reward | None) -> Callable[[Array, Array], Array]:

@@ -28,7 +28,7 @@ RCNN_NOTE = (
     "This is the RCNN with our defaults. It learns from a log of random actions, and from your reward."
 )
 OBSERVATIONS = 1000  # in the RCNN's log
-COPIES, SHORTEST = 20, 50  # the log comes from up to 20 environments, each taking 50 decisions or more
+COPIES, SHORTEST = 40, 25  # the log comes from up to 40 environments, each taking 25 decisions or more
 HOLD = 2  # steps for which a random action is kept, on average
 
 
@@ -74,7 +74,7 @@ def _rcnn(
     def score(agent: Agent) -> dict[str, float]:
         learned = study.assess(cast(Rcnn, agent))
         return scores(world, agent) | {
-            "held-out error, in deviations": float(np.mean(learned.error[0] / log.deviations)),
+            "held-out error, % of a deviation": 100 * float(np.mean(learned.error[0] / log.deviations)),
             "share of decisions not covered": learned.coverage.uncovered,
         }
 

@@ -108,7 +108,7 @@ def recipe(entries: int) -> rcnn.Settings:
             units=max(12, entries + 8), first_past=5, first_iterations=80, iterations=15, span=2.5, decay=1e-7
         ),
         rcnn_control.Settings(
-            horizon=80, discount=0.99, iterations=160, restarts=6, from_starts=8, from_log=24, spread=1.0
+            horizon=60, iterations=160, rate=0.1, noise=3, restarts=6, from_starts=8, from_log=24, spread=1.0
         ),
     )
 
