@@ -84,7 +84,7 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
         axes.plot(line["x"], line["y"], label=line["name"], **style.line(index))
     for index, (at, label) in enumerate(chart["marks"]):
         axes.axvline(at, color=style.FAINT, linewidth=1)
-        height = 0.97 - 0.08 * (index % 4)
+        height = 0.09 + 0.08 * (index % 4)
         axes.text(at, height, f" {label}", transform=axes.get_xaxis_transform(), va="top", fontsize=8)
     axes.set(yscale="log" if chart["log"] else "linear", ylim=chart["y"])
     axes.locator_params(axis="x", nbins=4)

@@ -49,7 +49,7 @@ function drawLines(parent, chart) {
   const frame = axes(parent, chart), { root, area, toX, toY, top, bottom, end } = frame;
   chart.marks.forEach(([at, label], index) => {
     svg(area, "path", { d: `M${toX(at)},${top}V${bottom}`, class: "memrl-grid" });
-    svg(area, "text", { x: toX(at) + 3, y: top + 10 + 12 * (index % 4) }, label);
+    svg(area, "text", { x: toX(at) + 3, y: bottom - 4 - 12 * (index % 4) }, label);
   });
   chart.lines.forEach(({ x, y }, index) => {
     svg(area, "polyline", { points: points(x.map((at, i) => [toX(at), toY(y[i])])), class: "memrl-line", ...look(index) });
