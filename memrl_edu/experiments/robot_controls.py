@@ -12,8 +12,8 @@ from memrl_edu.learners import batched
 from memrl_edu.networks import baselines, cells, elman
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
 
-# Without the flag in memory, penalties are hard to avoid, and with the usual noise the robot learns to hide.
-SETTINGS = replace(
+# Without the flag in memory, penalties are hard to avoid, and with the usual settings the robot may hide.
+NO_RECURRENCE = replace(
     BATCHED,
     steps=800_000,
     noise=0.2,
@@ -23,22 +23,27 @@ SETTINGS = replace(
     critic_bias=-1.0,
     critic_weight=5.0,
 )
+FLAGS_ALIKE = replace(
+    BATCHED, steps=1_400_000, final_noise=0.1, optimism=0.99, trace=0.8, critic_bias=0.0, critic_weight=5.0
+)
 
 
 def no_recurrence(seed: int = 0) -> Training:
     """A network with no feedback. It learns to keep the flag in the robot's own pose."""
-    return _control("no recurrence", Robot, baselines.feedforward, seed)
+    return _control("no recurrence", Robot, baselines.feedforward, NO_RECURRENCE, seed)
 
 
 def flag_blind(seed: int = 0) -> Training:
     """An Elman network that cannot tell the flags apart. It learns to try both goals."""
-    return _control("flags alike", FlagBlindRobot, elman.step, seed)
+    return _control("flags alike", FlagBlindRobot, elman.step, FLAGS_ALIKE, seed)
 
 
-def _control(name: str, kind: type[Robot], cell: cells.Cell, seed: int) -> Training:
+def _control(
+    name: str, kind: type[Robot], cell: cells.Cell, settings: batched.Settings, seed: int
+) -> Training:
     levels = [kind(task.level) for task in BATCHED_LEVELS]
     return Training(
-        require_mastery(batched.train(levels, SETTINGS, seed, cell, elman.initial_weights)),
+        require_mastery(batched.train(levels, settings, seed, cell, elman.initial_weights)),
         lambda agent: robot_scores.score(agent.act, task=levels[-1]),
         f"A control ({name}), trained by our batched learner and not by the paper's rule.",
         task="robot",
