@@ -18,7 +18,8 @@ from memrl_edu.plots import robot_figures, style
 from memrl_edu.tasks import robot
 from memrl_edu.widgets import Explorer, RobotScene, Trace, Yours, choice, slider, toggle
 
-CHEAT_START = robot.layout((-0.4, -0.6), (-2, 1.4), (1.1, 1.6), robot=(1.2, -1.1), heading=1.7, flag=1)
+# Chosen so that the shipped robot without recurrence drives a path that is easy to read.
+CHEAT_START = robot.layout((-0.4, -0.6), (-2, 1.4), (1.1, 1.6), robot=(1.2, -1.1), heading=-2.5, flag=1)
 _TYPES = (  # label, colour and marker
     ("no type", style.INK, "."),
     ("type 1", style.BLUE, ">"),

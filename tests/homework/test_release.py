@@ -1,9 +1,11 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from nbgrader.api import Gradebook
@@ -84,7 +86,8 @@ def test_the_distributions_have_every_set_and_no_secret(tmp_path):
     assert leaks(files) == []
 
 
-def test_nbgraders_own_commands_agree_with_ours(tmp_path, edition, graded):
+def test_nbgraders_own_commands_agree_with_ours(tmp_path, edition, graded, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # nbgrader runs alembic
     write_master(tmp_path)
     shutil.copy(EXERCISES / "nbgrader_config.py", tmp_path)
     notebook = answered(edition, double="def double(x): return abs(2 * x)")

@@ -18,7 +18,7 @@ from memrl_edu.networks import baselines, elman
 from memrl_edu.tasks.base import Continuous, Discrete
 from tests.probes import Drip, Recall
 
-SMALL = batched.Settings(steps=8000, units=8, episodes=16, stretch=16, epochs=2, rate=0.03)
+SMALL = batched.Settings(steps=8000, units=32, episodes=16, stretch=16, epochs=2, rate=0.03)
 
 
 def trained(*args, **options):
