@@ -5,8 +5,8 @@ import subprocess
 import sys
 import time
 
-import memrl_edu
 from benchmarks.measuring import FIRST_SEED, process, race, race_header
+from memrl_edu import prepare, sweep
 
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -24,8 +24,9 @@ def start_up() -> None:
 
 def sweep_seconds(workers: int) -> float:
     """By the wall clock, the workers' start-up included."""
+    prepare("robot")  # this process's own imports are off the clock
     began = time.perf_counter()
-    memrl_edu.sweep("robot", seeds=range(FIRST_SEED, FIRST_SEED + 8), workers=workers, progress=False)
+    sweep("robot", seeds=range(FIRST_SEED, FIRST_SEED + 8), workers=workers, progress=False)
     return time.perf_counter() - began
 
 

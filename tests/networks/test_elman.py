@@ -60,3 +60,9 @@ def test_only_our_own_cell_gets_the_primitive():
     assert cells.choose_unroll(elman.step, "fused") is elman_fused.unroll
     assert cells.choose_unroll(elman.step, "autograd") is not elman_fused.unroll
     assert cells.choose_unroll(lambda *args: elman.step(*args), "fused") is not elman_fused.unroll
+
+
+def test_the_primitive_differentiates_one_array_inside_a_plain_dict():
+    weights, *rest = problem()
+    by_bias = grad(lambda bias: loss((weights | {"bias": bias}, *rest), elman_fused.unroll))(weights["bias"])
+    assert_allclose(by_bias, grad(loss)(problem(), PLAIN)[0]["bias"])
