@@ -14,7 +14,7 @@ PARTS = {
     "gradients": "the Elman gradient beside PyTorch and JAX, and the compiled rule beside autograd",
     "processes": "start-up, many seeds on two cores, and BLAS threads",
     "scaling": "every feature at its usual size and at ten times that",
-    "notebooks": "every lesson's time and memory",
+    "notebooks": "every lesson's time, memory and sliders, and the self-checks",
     "widget_latency": "the widgets in real JupyterLab",
     "grading": "memrl grade beside nbgrader",
 }

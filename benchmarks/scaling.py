@@ -36,8 +36,10 @@ def rounds(**changes: Any) -> Work:
 
 
 def online_steps(units: int) -> Work:
-    settings = online.Settings(units=units)
-    return lambda: deque(islice(online.train(robot.ONLINE_LEVELS, settings, 0, online_compiled.Learner), 2))
+    settings = online.Settings(units=units, steps=10**9)
+    stream = online.train(robot.ONLINE_LEVELS, settings, 0, online_compiled.Learner)
+    next(stream), next(stream)  # loads the compiled loop
+    return partial(next, stream)
 
 
 def fixed_points(units: int) -> Work:
