@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from difflib import get_close_matches
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -24,6 +25,9 @@ def prepare(task: Any, **options: Any) -> Training:
     are those of `prepare` in the `robot`, `mountain_car` or `outside` module beside this one.
     """
     ours = isinstance(task, str) and task in MODULES
+    meant = get_close_matches(str(task), MODULES, n=1, cutoff=0.85)
+    if meant and not ours and "-v" not in task:  # with a version, it is a Gymnasium id
+        raise BadInput(f"There is no task {task!r}: did you mean {meant[0]!r}?")
     set_up = import_module(f"memrl_edu.experiments.{MODULES[task] if ours else 'outside'}").prepare
     known = [name for name in inspect.signature(set_up).parameters if name != "task"]
     for name in options:

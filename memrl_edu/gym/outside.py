@@ -181,4 +181,5 @@ class GymEpisodes:
 
 
 def _one_line(error: Exception) -> str:
-    return f"{' '.join(str(error).split()).rstrip('.') or type(error).__name__}."
+    text = " ".join(str(error).split()) or type(error).__name__
+    return text if text.endswith((".", "?")) else f"{text}."

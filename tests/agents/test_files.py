@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -110,3 +111,11 @@ def test_other_files_are_never_overwritten(path):
 def test_act_names_bad_input(arguments, cause):
     with pytest.raises(BadInput, match=cause):
         AGENT.act(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "value"), [("rcnn", "steps", 21), ("actor-critic", "mean return", 1)]
+)
+def test_files_of_format_1_still_play(name, score, value):
+    """These files are never regenerated: they stand for the ones that users have kept."""
+    assert memrl_edu.play(Path(__file__).parent / "format_1" / f"{name}.npz")[score] == value
