@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 import memrl_edu
+from memrl_edu.course import DEFAULT_FOLDER
 from memrl_edu.errors import BadInput, MemrlError
 from memrl_edu.homework import commands as homework
 
@@ -25,16 +26,14 @@ app = typer.Typer(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(
     context: typer.Context,
-    folder: Annotated[str, Argument(metavar="[DIR]", help="Your copy of the course.")] = "memrl-course",
+    folder: Annotated[str, Argument(metavar="[DIR]", help="Your copy of the course.")] = DEFAULT_FOLDER,
 ) -> None:
     """Open the course in JupyterLab.
 
     The course is copied to DIR if it is not there. Other options, such as --port=8890, go to JupyterLab.
     """
-    words = [folder, *context.args]
-    raise typer.Exit(
-        memrl_edu.lab("memrl-course", *words) if folder.startswith("-") else memrl_edu.lab(*words)
-    )
+    unnamed = [DEFAULT_FOLDER] if folder.startswith("-") else []  # then it is JupyterLab's first option
+    raise typer.Exit(memrl_edu.lab(*unnamed, folder, *context.args))
 
 
 @app.command()

@@ -56,9 +56,7 @@ def init(folder: str | PathLike[str]) -> Report:
     try:
         handed_out = _read_manifest(report.folder / MANIFEST)
         for name, source in files().items():
-            content = source.read_bytes()
-            _deliver(name, content, handed_out.get(name), report)
-            handed_out[name] = _fingerprint(content)
+            handed_out[name] = _deliver(name, source.read_bytes(), handed_out.get(name), report)
     except OSError as error:
         raise storage.cannot_write(Path(error.filename or report.folder), error) from None
     _write(report.folder / MANIFEST, json.dumps(handed_out, indent=1).encode())
@@ -86,22 +84,24 @@ def lab(folder: str | PathLike[str] = DEFAULT_FOLDER, *options: str) -> int:
     return server.returncode
 
 
-def _deliver(name: str, content: bytes, handed_out: str | None, report: Report) -> None:
-    target = report.folder / name
+def _deliver(name: str, content: bytes, handed_out: str | None, report: Report) -> str:
+    """Bring one file up to date, and return the fingerprint of our version."""
+    target, ours = report.folder / name, _fingerprint(content)
     if not os.path.lexists(target):
         _write(target, content)
         report.added.append(name)
-    elif (theirs := _fingerprint(target.read_bytes())) == _fingerprint(content):
+    elif (theirs := _fingerprint(target.read_bytes())) == ours:
         pass
     elif theirs == handed_out:
         _write(target, content)
         report.refreshed.append(name)
-    elif handed_out == _fingerprint(content):
+    elif handed_out == ours:
         report.kept.append(name)
     else:
         beside = storage.free_name(target.with_stem(f"{target.stem}-new"))
         _write(beside, content)
         report.beside[name] = beside.relative_to(report.folder).as_posix()
+    return ours
 
 
 def _write(path: Path, content: bytes) -> None:
