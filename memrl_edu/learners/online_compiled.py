@@ -1,4 +1,4 @@
-"""The online rule on the robot, compiled by numba: `online_rule.Learner`, several hundred times faster.
+"""The online rule on the robot, compiled by numba: `online_rule.Learner`, over a thousand times faster.
 
 It calls the task's own equations. It differs from the definition in rounding alone: float32 weights, a
 rational tanh, and no tracing back of a gradient that has vanished. This is the only module that uses numba.
@@ -6,12 +6,14 @@ rational tanh, and no tracing back of a gradient that has vanished. This is the 
 
 import hashlib
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput, MemrlError
@@ -24,10 +26,14 @@ from memrl_edu.tasks.robot import Robot
 SENSORS = Robot.observation_size
 MEMORY = SENSORS + 1  # a row of inputs holds the sensors, a 1 for the bias, and from here on the hidden state
 VANISHED = 1e-12  # smaller gradients change no float32 weight, and arithmetic on the smallest is very slow
+BLOCK = 64  # sums that are formed side by side; the paper's 13 + 1 + 50 inputs are just one block
 f32 = np.float32
 
-# Reordered sums let the compiler use vector instructions. NaN and infinity keep their meaning.
-jitable = register_jitable(fastmath={"reassoc", "contract", "nsz", "arcp"}, error_model="numpy")
+# Reordered sums let the compiler use vector instructions. NaN and infinity keep their meaning. The loops
+# below are written out because, at this size, a call to BLAS costs more than its arithmetic.
+jitable = register_jitable(
+    fastmath={"reassoc", "contract", "nsz", "arcp"}, error_model="numpy", forceinline=True
+)
 
 
 class Learner:
@@ -38,18 +44,24 @@ class Learner:
     def __init__(self, weights: Weights, rule: Rule) -> None:
         if _fingerprint() != _COMPILED_FROM:
             raise MemrlError("The robot's equations have changed since they were compiled: restart Python.")
-        self.constants = (float(rule.discount), float(rule.rate), float(rule.feedback_rate))
-        self.layer = np.vstack([weights["input"], weights["bias"], weights["feedback"]], dtype=f32)
+        incoming = np.vstack([weights["input"], weights["bias"], weights["feedback"]]).T
+        units, entries = incoming.shape
+        width = BLOCK * math.ceil(entries / BLOCK)  # rows are padded with zeros
+        self.layer = _aligned_zeros(units, width)  # a row of weights for each hidden neuron
+        self.layer[:, :entries] = incoming
         self.output = np.vstack([weights["critic"], *weights["actor"].T], dtype=f32)
         self.output_bias = np.concatenate([weights["critic_bias"], weights["actor_bias"]], dtype=f32)
-        self.history = np.zeros((rule.window + 1, len(self.layer)), f32)  # rows of inputs, used in rotation
+        self.history = _aligned_zeros(rule.window + 1, width)  # rows of inputs, the newest first
+        self.constants = (float(rule.discount), float(rule.rate), float(rule.feedback_rate))
 
     @property
     def weights(self) -> Weights:
         """A copy, under the usual names."""
-        layer, output, bias = self.layer.copy(), self.output.copy(), self.output_bias.copy()
-        hidden = {"input": layer[:SENSORS], "bias": layer[SENSORS], "feedback": layer[MEMORY:]}
-        return hidden | {
+        layer, output, bias = self.layer.T.copy(), self.output.copy(), self.output_bias.copy()
+        return {
+            "input": layer[:SENSORS],
+            "bias": layer[SENSORS],
+            "feedback": layer[MEMORY : MEMORY + len(self.layer)],
             "critic": output[0],
             "critic_bias": bias[:1],
             "actor": output[1:].T,
@@ -73,38 +85,47 @@ class Learner:
         return steps, earned, won
 
 
+def _aligned_zeros(rows: int, width: int) -> Array:
+    """Zeros that begin on a 64-byte cache line, so that no vector instruction has to read two lines."""
+    spare = np.zeros(rows * width + 16, f32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: rows * width].reshape(rows, width)
+
+
 @jitable
 def _learn(
     layer: Array, output: Array, output_bias: Array, history: Array, state: Array, age: int,
     noises: Array, size: float, discount: float, rate: float, feedback_rate: float,
 ) -> tuple[int, float, bool]:  # fmt: skip
-    robot, units, earned = state[0], layer.shape[1], 0.0
+    robot, (units, width), earned = state[0], layer.shape, 0.0
+    newest, inputs, hidden = history[0], history[1], history[0, MEMORY : MEMORY + units]
     outputs, d_outputs, ahead = np.empty(3, f32), np.empty(3, f32), np.empty(units, f32)
-    d_drives, change = np.empty((len(history), units), f32), np.empty_like(layer)
-    _sense(robot, history[age % len(history)])
+    d_drives = np.empty((len(history) - 1, units), f32)
+    total, rates = np.empty(width, f32), np.empty(width, f32)
+    rates[:MEMORY], rates[MEMORY:] = rate, feedback_rate
+    _sense(robot, newest)
 
     for step in range(len(noises)):
-        inputs, following = history[(age + step) % len(history)], history[(age + step + 1) % len(history)]
-        hidden = following[MEMORY:]
+        _shift(history)
         _think(layer, inputs, hidden)
         for k in range(3):
-            outputs[k] = _sigmoid(np.dot(output[k], hidden) + output_bias[k])
+            outputs[k] = _sigmoid(_dot(output[k], hidden) + output_bias[k])
 
         left, right = size * noises[step, 0], size * noises[step, 1]
         reward, won = _advance(robot, outputs[1] + left, outputs[2] + right)
-        _sense(robot, following)
-        _think(layer, following, ahead)
-        next_value = _sigmoid(np.dot(output[0], ahead) + output_bias[0]) + CRITIC_OFFSET
+        _sense(robot, newest)
+        _think(layer, newest, ahead)
+        next_value = _sigmoid(_dot(output[0], ahead) + output_bias[0]) + CRITIC_OFFSET
         error = td.td_error(reward, outputs[0] + CRITIC_OFFSET, next_value, discount * (not won))
 
         for k, push in enumerate((error, left * error, right * error)):  # equations 1 and 2
             target = min(max(outputs[k] + push, -TARGET_BOUND), TARGET_BOUND)
             d_outputs[k] = (outputs[k] - target) * _slope(outputs[k])
-        _trace_back(layer, output, d_outputs, history, age + step, d_drives)
+        depth = _trace_back(layer, output, d_outputs, history, d_drives[: age + step + 1], total)
 
-        np.dot(history.T, d_drives, change)
-        _descend(layer[:MEMORY].ravel(), change[:MEMORY].ravel(), rate)
-        _descend(layer[MEMORY:].ravel(), change[MEMORY:].ravel(), feedback_rate)
+        for j in range(units):  # the gradient of neuron j's weights, summed over time, and a step down it
+            _weighted_sum(d_drives[:depth, j], history[1:], total)
+            for i in range(width):
+                layer[j, i] -= rates[i] * total[i]
         _descend(output_bias, d_outputs, rate)
         for k in range(3):
             _descend(output[k], hidden, rate * d_outputs[k])
@@ -117,22 +138,64 @@ def _learn(
 
 @jitable
 def _trace_back(
-    layer: Array, output: Array, d_outputs: Array, history: Array, now: int, d_drives: Array
-) -> None:
-    """Backpropagation through time: fill `d_drives`, row for row with `history`, back from step `now`."""
-    rows, feedback = len(history), layer[MEMORY:]
-    d_drives[:] = 0
-    np.dot(d_outputs, output, d_drives[now % rows])
-    oldest = max(0, now - rows + 2)
-    for time in range(now, oldest - 1, -1):
-        d_drive, hidden, size = d_drives[time % rows], history[(time + 1) % rows, MEMORY:], f32(0)
-        for i in range(len(d_drive)):
-            value = d_drive[i] * _slope(hidden[i])
-            d_drive[i] = value if abs(value) > f32(VANISHED) else f32(0)
-            size += abs(d_drive[i])
-        if size == 0 or time == oldest:
-            break
-        np.dot(feedback, d_drive, d_drives[(time - 1) % rows])
+    layer: Array, output: Array, d_outputs: Array, history: Array, d_drives: Array, d_inputs: Array
+) -> int:
+    """Backpropagation through time: fill `d_drives`, newest step first, and say how many rows it took."""
+    units, d_hidden = len(layer), d_inputs[MEMORY:]
+    for j in range(units):
+        d_hidden[j] = d_outputs[0] * output[0, j] + d_outputs[1] * output[1, j] + d_outputs[2] * output[2, j]
+    for back in range(len(d_drives)):
+        if back:
+            _weighted_sum(d_drives[back - 1], layer, d_inputs)
+        alive = False
+        for j in range(units):
+            value = d_hidden[j] * _slope(history[back, MEMORY + j])
+            d_drives[back, j] = f32(0) if abs(value) < f32(VANISHED) else value
+            alive |= d_drives[back, j] != 0
+        if not alive:
+            return back
+    return len(d_drives)
+
+
+@jitable
+def _weighted_sum(shares: Array, rows: Array, total: Array) -> None:
+    """`shares @ rows`, written into `total`. Nearly all of the rule's arithmetic is here."""
+    sums: Any = _registers()  # type: ignore[call-arg]  # numba supplies the argument
+    for block in range(len(total) // BLOCK):
+        for i in range(BLOCK):
+            sums[i] = 0
+        for k in range(len(shares)):
+            share = shares[k]
+            for i in range(BLOCK):
+                sums[i] += share * rows[k, block * BLOCK + i]
+        for i in range(BLOCK):
+            total[block * BLOCK + i] = sums[i]
+
+
+@intrinsic
+def _registers(_: Any) -> tuple[Any, Callable]:
+    """Room for `BLOCK` numbers on the stack. Unlike an array, it can stay in the processor's registers."""
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(numba.float32), BLOCK)
+
+    return numba.types.CPointer(numba.float32)(), generate
+
+
+@jitable
+def _dot(a: Array, b: Array) -> np.float32:
+    total = f32(0)
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@jitable
+def _shift(history: Array) -> None:
+    """Move every row one place down."""
+    for row in range(len(history) - 1, 0, -1):
+        for i in range(history.shape[1]):
+            history[row, i] = history[row - 1, i]
 
 
 @jitable
@@ -165,9 +228,10 @@ def _is_on(robot: Array, k: int) -> bool:
 @jitable
 def _think(layer: Array, inputs: Array, hidden: Array) -> None:
     """`elman.step`, written into `hidden`."""
-    np.dot(inputs, layer, hidden)
-    for i in range(len(hidden)):
-        hidden[i] = _sigmoid(hidden[i])
+    for j in range(len(layer)):
+        hidden[j] = _dot(layer[j], inputs)
+    for j in range(len(layer)):  # a loop of its own, so that it takes several neurons at once
+        hidden[j] = _sigmoid(hidden[j])
 
 
 @jitable

@@ -123,6 +123,23 @@ def test_the_compiled_loop_follows_the_definition_through_wins_walls_and_time_ou
         assert_allclose(learners[1].weights[name], array, atol=TOLERANCE)
 
 
+@pytest.mark.parametrize(("units", "window"), [(1, 20), (7, 1), (51, 3), (130, 20)])
+def test_the_compiled_loop_follows_the_definition_at_any_size(units, window):
+    rng = np.random.default_rng(units)
+    weights = elman.initial_weights(13, units, rng) | heads.initial_weights(units, 2)
+    weights = {name: array + rng.normal(0, 0.2, array.shape) for name, array in weights.items()}
+    learners = [kind(weights, Rule(window=window)) for kind in (online_rule.Learner, online_compiled.Learner)]
+    for start in Robot().draw(2, rng)[:, None]:
+        noises = rng.uniform(-1, 1, (2, 12, 2))  # each episode comes in two parts
+        for learner in learners:
+            learner.begin(Robot(), start)
+            for part in noises:
+                learner.learn(part, 0.5)
+    for name, array in learners[0].weights.items():
+        change = array - weights[name]
+        assert_allclose(learners[1].weights[name] - weights[name], change, atol=0.02 * np.abs(change).max())
+
+
 def test_the_compiled_loop_refuses_what_it_does_not_implement(monkeypatch):
     with pytest.raises(BadInput, match="FlagBlindRobot"):
         next(online.train([online.Level(FlagBlindRobot(), 0.5)], learner=online_compiled.Learner))
