@@ -21,7 +21,8 @@ def episode_returns(
 ) -> Array:
     """The undiscounted return of each of `episodes` episodes, played side by side."""
     checks.whole("episodes", episodes, 1, 100_000)
-    running = task.start(episodes, fresh_generator(seed))
+    start = getattr(task, "start_trial", task.start)  # only the first episode at each place counts
+    running = start(episodes, fresh_generator(seed))
     returns, live, memory = np.zeros(episodes), np.ones(episodes, bool), None
     for _ in range(longest):
         actions, memory = policy(running.observation, memory)

@@ -16,7 +16,8 @@ from memrl_edu.analysis.returns import fresh_generator
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
 from memrl_edu.experiments import outside
-from memrl_edu.gym.outside import GymEpisodes, GymTask, Source
+from memrl_edu.gym.copies import GymEpisodes
+from memrl_edu.gym.outside import GymTask, Source
 from memrl_edu.tasks.mountain_car import MountainCar
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
 
