@@ -43,6 +43,9 @@ class Recording:
         return np.arange(len(self.actions))[:, None] < self.lengths
 
 
+_BY_TIME = ("states", "observations", "memories", "actions", "rewards")
+
+
 def play(
     task: Simulation,
     policy: Policy,
@@ -69,8 +72,14 @@ def play(
         terminated |= over
         if terminated.all():
             break
-    states, observations, memories, actions, rewards = (
-        np.array(column) for column in zip(*rows, strict=True)
-    )
-    states = np.concatenate([states, state[None]])
-    return Recording(states, observations, memories, actions, rewards, lengths, terminated)
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    columns[0].append(state)
+    del rows  # so that each column is freed as soon as it has become an array
+    arrays = {name: np.array(columns.pop(0)) for name in _BY_TIME}
+    return Recording(**arrays, lengths=lengths, terminated=terminated)
+
+
+def spliced(first: Recording, time: int, rest: Recording) -> Recording:
+    """The first `time` steps of a recording in which no episode ends so soon, and then another."""
+    arrays = {name: np.concatenate([getattr(first, name)[:time], getattr(rest, name)]) for name in _BY_TIME}
+    return Recording(**arrays, lengths=time + rest.lengths, terminated=rest.terminated)

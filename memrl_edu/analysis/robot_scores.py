@@ -1,5 +1,7 @@
 """The robot's three scores, taken without exploration noise on fresh level-3 layouts."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from memrl_edu import checks
@@ -11,6 +13,7 @@ from memrl_edu.tasks.robot import FLAGS, GOAL_1, GOAL_2, SWITCH, Robot, touching
 
 STEPS, TELEPORT_STEPS = 50, 70
 TASK = Robot(level=3)
+PART = 1000  # layouts played at once, which bounds the memory that their recordings take
 
 
 def layouts(count: int = 1000, seed: int = 0) -> Array:
@@ -27,10 +30,10 @@ def score(policy: Policy, count: int = 1000, seed: int = 0, task: Robot = TASK) 
     - teleport: see `teleport_score`. Only this one proves memory.
     """
     starts = layouts(count, seed)
-    run = play(task, policy, starts, STEPS, keep_memories=False)
+    won, straight = _in_parts(_outcomes, policy, starts, task)
     return {
-        "success": float(run.terminated.mean()),
-        "first goal": float((run.terminated & ~on_wrong_goal(run).any(axis=0)).mean()),
+        "success": float(won.mean()),
+        "first goal": float(straight.mean()),
         "teleport": teleport_score(policy, starts, task),
     }
 
@@ -70,11 +73,27 @@ def teleport_score(policy: Policy, starts: Array, task: Robot = TASK) -> float:
     Each layout is played under both flags. After the teleport the two runs differ in nothing but memory, so
     without it at most one can pass. A layout is dropped if either run won too soon to be teleported.
     """
+    passed = _in_parts(_teleported, policy, starts, task)
+    return float(passed.mean()) if passed.size else 0.0
+
+
+def _outcomes(policy: Policy, starts: Array, task: Robot) -> Array:
+    """Whether each layout was won, and whether without the wrong goal, (2, layouts)."""
+    run = play(task, policy, starts, STEPS, keep_memories=False)
+    return np.array([run.terminated, run.terminated & ~on_wrong_goal(run).any(axis=0)])
+
+
+def _teleported(policy: Policy, starts: Array, task: Robot) -> Array:
+    """Whether each layout that counts was passed under each flag, (2, layouts)."""
     both = np.concatenate([with_flag(starts, 1), with_flag(starts, 2)])
     teleport = Teleport(both, task)
     run = play(task, policy, both, TELEPORT_STEPS, teleport, keep_memories=False)
     afterwards = np.arange(len(run.actions))[:, None] >= teleport.when
     passed = run.terminated & ~(on_wrong_goal(run) & afterwards).any(axis=0)
     too_soon = run.terminated & (run.lengths <= teleport.when)
-    counted = ~too_soon.reshape(2, -1).any(axis=0)
-    return float(passed.reshape(2, -1)[:, counted].mean()) if counted.any() else 0.0
+    return passed.reshape(2, -1)[:, ~too_soon.reshape(2, -1).any(axis=0)]
+
+
+def _in_parts(test: Callable[..., Array], policy: Policy, starts: Array, task: Robot) -> Array:
+    parts = (starts[first : first + PART] for first in range(0, len(starts), PART))
+    return np.concatenate([test(policy, part, task) for part in parts], axis=1)

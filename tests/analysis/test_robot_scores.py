@@ -38,3 +38,9 @@ def test_trying_both_goals_passes_success_alone():
 def test_a_robot_that_stands_still_scores_nothing():
     scores = robot_scores.score(lambda seen, _: (np.zeros((len(seen), 2)), None), count=20)
     assert scores == {"success": 0, "first goal": 0, "teleport": 0}
+
+
+def test_layouts_played_in_parts_score_as_they_do_together(monkeypatch):
+    together = robot_scores.score(driver(remembers=False), count=100)
+    monkeypatch.setattr(robot_scores, "PART", 33)
+    assert robot_scores.score(driver(remembers=False), count=100) == together
