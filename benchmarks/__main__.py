@@ -16,6 +16,7 @@ PARTS = {
     "scaling": "every feature at its usual size and at ten times that",
     "notebooks": "every lesson's time, memory and sliders, and the self-checks",
     "widget_latency": "the widgets in real JupyterLab",
+    "widget_scaling": "each kind of widget there, at its usual size and at ten times that",
     "grading": "memrl grade beside nbgrader",
 }
 

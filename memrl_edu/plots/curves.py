@@ -37,12 +37,12 @@ def trace_chart(trace: Trace, steps: int) -> Chart:
     labels = list(trace.labels) or [""] * len(columns)
     if len(labels) != len(columns):
         raise BadInput(f"The trace {trace.title!r} has {len(columns)} columns but {len(labels)} labels.")
-    time = list(range(columns.shape[1]))
+    heat = len(columns) > MOST_LINES
+    time = [] if heat else list(range(columns.shape[1]))  # a heat map needs none, and has many lines to send
     lines = [
         {"name": name, "x": time, "y": y.round(4).tolist()} for name, y in zip(labels, columns, strict=True)
     ]
     limits = trace.limits or _span(columns)
-    heat = len(columns) > MOST_LINES
     return _chart(trace.title, "step", (0, max(steps, 1)), limits, lines) | {"heat": heat}
 
 

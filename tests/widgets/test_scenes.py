@@ -49,6 +49,27 @@ def test_driving_the_robot_ends_at_the_reward_and_can_start_again():
     assert scene.states["heading"][-1] > 0 and len(scene.states) == 2
 
 
+def test_a_key_plays_only_the_new_steps_and_shows_what_a_whole_replay_would():
+    class Counted(robot.Robot):
+        def advance(self, state, actions):
+            advanced.append(1)
+            return super().advance(state, actions)
+
+    advanced = []
+    quick = RobotScene("keyboard", IN_LINE, task=Counted(), traces=sensors)
+    whole = RobotScene("keyboard", IN_LINE, traces=sensors, intervention=lambda: lambda now: None)
+    for keys in [["left"], ["right"], ["down"], []] * 5 + [["up"]] * 20:
+        advanced.clear()
+        quick.drive(keys)
+        whole.drive(keys)
+        assert quick.display.episode == whole.display.episode and len(advanced) <= 2
+    assert quick.display.episode["won"]
+    for scene in quick, whole:
+        scene.driven[0] = scene.action_of(["down"])
+        scene.refresh()
+    assert quick.display.episode == whole.display.episode and not quick.notes.problem
+
+
 def test_cars_run_side_by_side():
     imagined = np.array([[-0.5, 0], [0.55, 0.05], [0.6, 0.05]])
     scene = CarScene({"you": "keyboard", "rule": trivial_policy, "imagined": imagined})

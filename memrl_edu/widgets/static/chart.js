@@ -69,12 +69,14 @@ function drawHeat(parent, chart) {
   const frame = axes(parent, { ...chart, xlabel: `${chart.xlabel} (orange above 0, blue below)` }, size);
   const { root, area, toX, top, bottom, left, end } = frame;
   const canvas = set(document.createElement("canvas"), { width: length, height: lines.length });
-  const pen = canvas.getContext("2d"), reach = Math.max(...chart.y.map(Math.abs));
+  const pixels = new ImageData(length, lines.length), reach = Math.max(...chart.y.map(Math.abs));
+  const [above, below] = [PALETTE.orange, PALETTE.blue].map((hex) => hex.match(/\w\w/g).map((pair) => parseInt(pair, 16)));
   lines.forEach((line, row) => line.y.forEach((value, time) => {
-    pen.fillStyle = value > 0 ? PALETTE.orange : PALETTE.blue;
-    pen.globalAlpha = Math.min(Math.abs(value) / reach, 1);
-    pen.fillRect(time, row, 1, 1);
+    const at = 4 * (row * length + time);
+    pixels.data.set(value > 0 ? above : below, at);
+    pixels.data[at + 3] = (255 * Math.abs(value)) / reach;
   }));
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
   const place = { x: toX(-0.5), y: top, width: toX(length) - toX(0), height: bottom - top };
   svg(area, "image", { ...place, href: canvas.toDataURL(), preserveAspectRatio: "none" });
   const label = (row, x, text) => svg(root, "text", { x, y: top + ((row + 0.8) * (bottom - top)) / lines.length, "text-anchor": "end" }, text);
