@@ -100,7 +100,7 @@ def _learn(
     newest, inputs, hidden = history[0], history[1], history[0, MEMORY : MEMORY + units]
     outputs, d_outputs, ahead = np.empty(3, f32), np.empty(3, f32), np.empty(units, f32)
     d_drives = np.empty((len(history) - 1, units), f32)
-    total, rates = np.empty(width, f32), np.empty(width, f32)
+    scratch, rates = np.empty(width, f32), np.empty(width, f32)
     rates[:MEMORY], rates[MEMORY:] = rate, feedback_rate
     _sense(robot, newest)
 
@@ -120,12 +120,9 @@ def _learn(
         for k, push in enumerate((error, left * error, right * error)):  # equations 1 and 2
             target = min(max(outputs[k] + push, -TARGET_BOUND), TARGET_BOUND)
             d_outputs[k] = (outputs[k] - target) * _slope(outputs[k])
-        depth = _trace_back(layer, output, d_outputs, history, d_drives[: age + step + 1], total)
+        depth = _trace_back(layer, output, d_outputs, history, d_drives[: age + step + 1], scratch)
 
-        for j in range(units):  # the gradient of neuron j's weights, summed over time, and a step down it
-            _weighted_sum(d_drives[:depth, j], history[1:], total)
-            for i in range(width):
-                layer[j, i] -= rates[i] * total[i]
+        _descend_layer(layer, d_drives[:depth], history[1:], rates, scratch)
         _descend(output_bias, d_outputs, rate)
         for k in range(3):
             _descend(output[k], hidden, rate * d_outputs[k])
@@ -146,7 +143,8 @@ def _trace_back(
         d_hidden[j] = d_outputs[0] * output[0, j] + d_outputs[1] * output[1, j] + d_outputs[2] * output[2, j]
     for back in range(len(d_drives)):
         if back:
-            _weighted_sum(d_drives[back - 1], layer, d_inputs)
+            for block in range(len(d_inputs) // BLOCK):
+                _weighted_sum(d_drives[back - 1], layer, block, d_inputs)
         alive = False
         for j in range(units):
             value = d_hidden[j] * _slope(history[back, MEMORY + j])
@@ -158,18 +156,28 @@ def _trace_back(
 
 
 @jitable
-def _weighted_sum(shares: Array, rows: Array, total: Array) -> None:
-    """`shares @ rows`, written into `total`. Nearly all of the rule's arithmetic is here."""
-    sums: Any = _registers()  # type: ignore[call-arg]  # numba supplies the argument
-    for block in range(len(total) // BLOCK):
-        for i in range(BLOCK):
-            sums[i] = 0
-        for k in range(len(shares)):
-            share = shares[k]
+def _descend_layer(layer: Array, d_drives: Array, inputs: Array, rates: Array, gradient: Array) -> None:
+    """A weight's gradient is its input times its neuron's `d_drive`, summed over time."""
+    for block in range(len(rates) // BLOCK):
+        for j in range(len(layer)):
+            _weighted_sum(d_drives[:, j], inputs, block, gradient)
             for i in range(BLOCK):
-                sums[i] += share * rows[k, block * BLOCK + i]
+                at = block * BLOCK + i
+                layer[j, at] -= rates[at] * gradient[at]
+
+
+@jitable
+def _weighted_sum(shares: Array, rows: Array, block: int, total: Array) -> None:
+    """One block of `shares @ rows`, written into `total`. Nearly all of the rule's arithmetic is here."""
+    sums: Any = _registers()  # type: ignore[call-arg]  # numba supplies the argument
+    for i in range(BLOCK):
+        sums[i] = 0
+    for k in range(len(shares)):
+        share = shares[k]
         for i in range(BLOCK):
-            total[block * BLOCK + i] = sums[i]
+            sums[i] += share * rows[k, block * BLOCK + i]
+    for i in range(BLOCK):
+        total[block * BLOCK + i] = sums[i]
 
 
 @intrinsic
