@@ -22,17 +22,17 @@ class Settings:
 
     episodes: int = 16  # side by side
     stretch: int = 64  # steps between rounds of updates, and so the furthest that a gradient reaches back
-    epochs: int = 4  # passes over each stretch
+    epochs: int = 3  # passes over each stretch
     minibatches: int = 1  # updates in a pass
 
     discount: float = 0.97
     trace: float = 0.9  # lambda: how much of the later TD errors counts towards a step's advantage
     clip: float = 0.2
-    critic_weight: float = 30.0
-    entropy_weight: float = 0.01  # rewards indecision among discrete actions
+    critic_weight: float = 12.0
+    entropy_weight: float = 0.002  # rewards indecision among discrete actions
     restraint: float = 0.02  # penalises large outputs for continuous actions
     rate: float = 0.02
-    feedback_rate: float = 0.01
+    feedback_rate: float = 0.03
 
     noise: float = 0.8  # the deviation added to continuous actions, at the start
     final_noise: float = 0.3
