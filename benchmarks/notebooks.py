@@ -1,4 +1,4 @@
-"""Run All on every lesson, each of its sliders, and the self-check of every homework set."""
+"""Run All on every lesson, as it is and with one size ten times as large, and a move of each control."""
 
 import json
 import time
@@ -7,29 +7,56 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from benchmarks.measuring import ROOT, header, process, row, spread
+from benchmarks.measuring import ROOT, header, row, spread
 
-# A last cell, which moves every slider a quarter of its range and prints the kernel's milliseconds for each.
-SLIDERS = """
-import json, time, ipywidgets
+# For each lesson: what a reader might make ten times as large, the code as it stands, and the edit.
+TENFOLD = {
+    "00": ("the car's log", '"mountain-car", seed=0', '"mountain-car", seed=0, observations=1_000_000'),
+    "01": ("walks", "task.walks(100,", "task.walks(1000,"),
+    "02": ("batch", "walk.steps(256,", "walk.steps(2560,"),
+    "03": ("robots", "count=32,", "count=320,"),
+    "04": ("episodes", "hard.start(10,", "hard.start(100,"),
+    "05": ("hidden units", "units=16,", "units=160,"),
+    "06": ("layouts", "tests = robot_scores.layouts(500)", "tests = robot_scores.layouts(5000)"),
+    "07": ("layouts", "starts = robot_scores.layouts(500)", "starts = robot_scores.layouts(5000)"),
+    "08": ("robots", "256 * 16,\n    episodes=256,", "2560 * 16,\n    episodes=2560,"),
+    "09": ("decisions", "decisions=10_000", "decisions=100_000"),
+    "10": ("log", "random_log(task, 5000,", "random_log(task, 50_000,"),
+    "11": ("horizon", "horizon=25,", "horizon=250,"),
+    "12": ("hidden units", "units=16,", "units=160,"),
+}
+
+# A last cell, which moves every control to each of its ends and prints the kernel's milliseconds for each.
+CONTROLS = f"""
+import json, sys, time, ipywidgets
 from memrl_edu.widgets.panel import OPEN
-
-def sliders(widget):
-    own = [widget] if isinstance(widget, (ipywidgets.IntSlider, ipywidgets.FloatSlider)) else []
-    return own + [slider for child in getattr(widget, "children", ()) for slider in sliders(child)]
+sys.path.append({str(ROOT)!r})
+from tests.lessons.probe import ends_of, parts
 
 times = []
-for slider in [slider for panel in OPEN for slider in sliders(panel)]:
-    quarter, began = max((slider.max - slider.min) / 4, slider.step), time.perf_counter()
-    slider.value += quarter if slider.value + quarter <= slider.max else -quarter
-    times.append(1000 * (time.perf_counter() - began))
+for control in [control for panel in OPEN for control in parts(panel, ipywidgets.ValueWidget)]:
+    trait, ends = ends_of(control)
+    home = getattr(control, trait)
+    for end in [end for end in ends if end != home]:
+        began = time.perf_counter()
+        setattr(control, trait, end)
+        times.append((1000 * (time.perf_counter() - began), control.description))
+    setattr(control, trait, home)
 print(json.dumps(times))
 """
+
+
+class Cost(NamedTuple):
+    """Of Run All, with the kernel's start."""
+
+    seconds: float
+    megabytes: float
 
 
 def megabytes() -> float:
@@ -41,25 +68,39 @@ def megabytes() -> float:
     return total / 2**20
 
 
-def measure(path: Path) -> None:
-    """One lesson's line. Its time includes starting the kernel."""
-    notebook, reached, peak = nbformat.read(path, 4), [], 0.0
-    notebook.cells.append(nbformat.v4.new_code_cell(SLIDERS))
+def run_all(notebook: Any, last_cell: str = "pass") -> Cost:
+    """Run the notebook, and then one more cell off the clock."""
+    reached, peak, cells = [], 0.0, notebook.cells
+    cells.append(nbformat.v4.new_code_cell(last_cell))
     with TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
         client = NotebookClient(notebook, resources={"metadata": {"path": folder}})
         client.on_cell_start = lambda **_: reached.append(time.perf_counter())
         began, running = time.perf_counter(), pool.submit(client.execute, stderr=DEVNULL)
         while not running.done():
-            peak = max(peak, megabytes())
+            peak = max(peak, megabytes()) if len(reached) < len(cells) else peak
             time.sleep(0.1)
         running.result()
+    return Cost(reached[-1] - began, peak)
+
+
+def edited(path: Path, old: str, new: str) -> Any:
+    """A lesson with one edit."""
+    notebook = nbformat.read(path, 4)
+    cell = next(cell for cell in notebook.cells if cell.cell_type == "code" and old in cell.source)
+    cell.source = cell.source.replace(old, new)
+    return notebook
+
+
+def measure(path: Path) -> None:
+    """One lesson's line."""
+    notebook, (what, *edit) = nbformat.read(path, 4), TENFOLD[path.name[:2]]
+    usual, larger = run_all(notebook, CONTROLS), run_all(edited(path, *edit))
     moves = json.loads(notebook.cells[-1].outputs[-1].text)
-    row(path.stem, f"{reached[-1] - began:.1f}", f"{peak:.0f}", spread(map(round, moves), 4) if moves else "")
+    costs = (f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB" for cost in (usual, larger))
+    row(path.stem, *costs, what, spread((round(wait) for wait, _ in moves), 5), max(moves)[1])
 
 
 if __name__ == "__main__":
-    header("Notebook", "Run All, seconds", "Peak MB", "A slider's move, ms")
+    header("Notebook", "Run All", "At ten times", "the", "A control's move, ms", "The slowest")
     for path in sorted(ROOT.glob("notebooks/*.ipynb")):
         measure(path)
-    checks = [process("-m", "memrl_edu", "check", path) for path in ROOT.glob("exercises/source/*/*.ipynb")]
-    print(f"\n`memrl check` on a finished set: {spread((check.seconds for check in checks), 2)} seconds")

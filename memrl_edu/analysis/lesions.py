@@ -59,13 +59,7 @@ class Lab:
 
     def group_reset(self, kind: int) -> dict[str, float | None]:
         """First experiment: with every neuron of one type reset, does the robot go back to the switch?"""
-        rates = {}
-        for flag in (1, 2):
-            trial = self.reset(self.types == kind, flag)
-            edited = trial.rate(goes_back(trial.edited, trial.when)) if kind in self.types else None
-            rates[f"returns, type {kind} reset, flag {flag}"] = edited
-            rates[f"returns, unedited, flag {flag}"] = trial.rate(goes_back(trial.unedited, trial.when))
-        return rates
+        return self._returns(kind, flag=1) | self._returns(kind, flag=2)
 
     def single_reset(self) -> dict[str, float | None]:
         """Second experiment: with one type 1 neuron reset, does the robot carry on, and the neuron recover?
@@ -96,6 +90,16 @@ class Lab:
             rates[f"wrong goal, {name}"] = trial.rate(mistake(played, trial.when) < NEVER)
             rates[f"wrong goal, switch, right goal, {name}"] = trial.rate(mends_mistake(played, trial.when))
         return rates
+
+    def _returns(self, kind: int, flag: int) -> dict[str, float | None]:
+        trial = self.reset(self.types == kind, flag)
+        edited, unedited = (
+            trial.rate(goes_back(seen, trial.when)) for seen in (trial.edited, trial.unedited)
+        )
+        return {
+            f"returns, type {kind} reset, flag {flag}": edited if kind in self.types else None,
+            f"returns, unedited, flag {flag}": unedited,
+        }
 
     def _trial(self, seen: Visit, edit: Intervention, possible: Array | bool = True) -> Trial:
         edited = visit(play(TASK, self.policy, seen.run.states[0], TELEPORT_STEPS, edit))

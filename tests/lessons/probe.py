@@ -64,7 +64,7 @@ async def work(panel):
         assert not problem, f"{panel} failed after {what}: {problem}"
 
     async def press_buttons(where):
-        for button in _parts(panel, ipywidgets.Button):
+        for button in parts(panel, ipywidgets.Button):
             if not button.disabled:
                 for callback in button._click_handlers.callbacks:  # `click` would swallow their errors
                     callback(button)
@@ -76,8 +76,8 @@ async def work(panel):
     ):
         await settle("it was shown")
         await press_buttons("")
-        for control in _parts(panel, ipywidgets.ValueWidget):
-            trait, extremes = _extremes(control)
+        for control in parts(panel, ipywidgets.ValueWidget):
+            trait, extremes = ends_of(control)
             home = getattr(control, trait)
             for extreme in extremes:
                 if extreme != home:
@@ -103,12 +103,12 @@ def _drive(panel):
             panel.drive([key])
 
 
-def _parts(widget, kind):
+def parts(widget, kind):
     found = [widget] if isinstance(widget, kind) else []
-    return found + [part for child in getattr(widget, "children", ()) for part in _parts(child, kind)]
+    return found + [part for child in getattr(widget, "children", ()) for part in parts(child, kind)]
 
 
-def _extremes(control):
+def ends_of(control):
     if hasattr(control, "options"):
         return "index", range(len(control.options))
     if isinstance(control, ipywidgets.FloatLogSlider):
