@@ -29,8 +29,8 @@ def _forward(weights: Weights, hidden: Array, observations: Array, keep: Array) 
     states += 0.5 * weights["bias"]
     states = states.reshape(*keep.shape, -1)
     feedback, hidden = 0.25 * weights["feedback"], 2 * hidden
-    for state, kept in zip(states, keep[..., None], strict=True):
-        state += (hidden * kept).dot(feedback)
+    for state, kept in zip(states, _masks(keep), strict=True):
+        state += (hidden if kept is None else hidden * kept).dot(feedback)
         hidden = np.tanh(state, state)  # in place
     states *= 0.5
     return states
@@ -40,7 +40,6 @@ def _backward(
     wanted: tuple[int, ...], states: Array, arguments: tuple[Any, ...], _: dict
 ) -> Callable[[Array], tuple[Any, ...]]:
     weights, hidden, observations, keep = arguments
-    keep = keep[..., None]
 
     def gradients(d_states: Array) -> tuple[Any, ...]:
         """From the loss's derivative by each hidden state, find its derivative by each wanted argument."""
@@ -48,14 +47,15 @@ def _backward(
         d_drive = slope(states)  # so far, only the sigmoid's slope
         d_hidden = np.zeros_like(states[0])  # what the later steps hand back to this one
         backwards = np.ascontiguousarray(weights["feedback"].T)
-        for d_now, d_direct, kept in zip(d_drive[::-1], d_states[::-1], keep[::-1], strict=True):
+        for d_now, d_direct, kept in zip(d_drive[::-1], d_states[::-1], _masks(keep)[::-1], strict=True):
             d_hidden += d_direct
             d_now *= d_hidden  # in place, so this row of d_drive is now complete
             d_hidden = d_now.dot(backwards)
-            d_hidden *= kept
+            if kept is not None:
+                d_hidden *= kept
 
         previous = np.concatenate([hidden[None], states[:-1]])
-        previous[keep[..., 0] == 0] = 0
+        previous[keep == 0] = 0
         d_weights = {name: np.zeros_like(array) for name, array in weights.items()}  # the heads' stay 0
         d_weights["input"] = _flat(observations).T @ _flat(d_drive)
         d_weights["feedback"] = _flat(previous).T @ _flat(d_drive)
@@ -64,6 +64,11 @@ def _backward(
         return tuple(by_argument[position] for position in wanted)
 
     return gradients
+
+
+def _masks(keep: Array) -> list[Array | None]:
+    """Each step's `keep` as a column, or None where it is 1 throughout and multiplying would waste time."""
+    return [None if whole else keep[time, :, None] for time, whole in enumerate((keep == 1).all(axis=1))]
 
 
 def _flat(sequence: Array) -> Array:
