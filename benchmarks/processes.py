@@ -6,7 +6,6 @@ import sys
 import time
 
 from benchmarks.measuring import FIRST_SEED, process, race, race_header
-from memrl_edu import prepare, sweep
 
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -23,11 +22,14 @@ def start_up() -> None:
 
 
 def sweep_seconds(workers: int) -> float:
-    """By the wall clock, the workers' start-up included."""
-    prepare("robot")  # this process's own imports are off the clock
-    began = time.perf_counter()
-    sweep("robot", seeds=range(FIRST_SEED, FIRST_SEED + 8), workers=workers, progress=False)
-    return time.perf_counter() - began
+    """By the wall clock, in a new process whose own imports are off it, but not its workers' start-up."""
+    program = f"""
+import time, memrl_edu
+memrl_edu.prepare("robot"), memrl_edu.sweep
+began = time.perf_counter()
+memrl_edu.sweep("robot", seeds=range({FIRST_SEED}, {FIRST_SEED + 8}), workers={workers}, progress=False)
+print(time.perf_counter() - began)"""
+    return float(subprocess.check_output([sys.executable, "-c", program]))
 
 
 def kernels_seconds(limit: dict[str, str]) -> float:
@@ -43,12 +45,8 @@ def kernels_seconds(limit: dict[str, str]) -> float:
 if __name__ == "__main__":
     race_header()
     start_up()
-    race("Eight robot seeds on two cores", [sweep_seconds(2)], "one core", [sweep_seconds(1)], 1.8)
-    limited = kernels_seconds(dict.fromkeys(THREAD_VARIABLES, "1"))
-    race(
-        "A kernel on every core, default settings",
-        [kernels_seconds({})],
-        "BLAS held to one thread",
-        [limited],
-        0.9,
-    )
+    two, one = zip(*((sweep_seconds(2), sweep_seconds(1)) for _ in range(3)), strict=True)
+    race("Eight robot seeds on two cores", two, "one core", one, 1.8)
+    limit = dict.fromkeys(THREAD_VARIABLES, "1")
+    default, limited = zip(*((kernels_seconds({}), kernels_seconds(limit)) for _ in range(3)), strict=True)
+    race("A kernel on every core, default settings", default, "BLAS held to one thread", limited, 0.9)

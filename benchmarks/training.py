@@ -1,6 +1,7 @@
 """Training beside the peers, seed by seed and turn about."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -8,12 +9,13 @@ from tempfile import TemporaryDirectory
 import memrl_edu
 from benchmarks import marks
 from benchmarks.measuring import FIRST_SEED, Run, process, race, race_header, spread
+from memrl_edu.errors import FellShort
 from memrl_edu.experiments.training import Training
 from memrl_edu.gym import TASKS
 from memrl_edu.gym.outside import GymTask
 from memrl_edu.learners import batched
 
-SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
+SEEDS = range(FIRST_SEED, FIRST_SEED + 9)
 
 
 def peer(task: str, seed: int) -> Run:
@@ -39,11 +41,14 @@ def seconds_to_mark(task: str, seed: int) -> float:
 
 
 def online_seconds(seed: int) -> float:
-    """The whole curriculum under the paper's rule, compiled beforehand."""
-    training = memrl_edu.prepare("robot", learner="online", seed=seed)
-    next(training), next(training)
+    """The whole curriculum under the paper's rule, compiled beforehand. A failure counts as a peer's does."""
+    with suppress(FellShort):
+        memrl_edu.prepare("robot", learner="online", steps=1).finish()
     began = time.process_time()
-    training.finish()
+    try:
+        memrl_edu.prepare("robot", learner="online", seed=seed).finish()
+    except FellShort:
+        return marks.PATIENCE
     return time.process_time() - began
 
 
@@ -54,7 +59,7 @@ def robot() -> None:
     race("Robot, to success 0.99 and first goal 0.93", ours, "RecurrentPPO", theirs, 10)
     race("The paper's rule, whole curriculum", online, "RecurrentPPO, as above", theirs, 2.5)
 
-    pairs = [(command("robot", s), process("-m", "benchmarks.peers.jitted", s)) for s in SEEDS]
+    pairs = [(command("robot", s), process("-m", "benchmarks.peers.jitted", s)) for s in SEEDS[:5]]
     whole, figures = (
         [run.seconds for run, _ in pairs],
         [list(map(float, run.output.split())) for _, run in pairs],
@@ -73,15 +78,16 @@ def cart_pole() -> None:
 
 
 def mountain_car() -> None:
-    """Against DQN, which takes minutes, and so gets one seed."""
-    ours, theirs = [command("mountain-car", seed) for seed in SEEDS], peer("mountain-car", FIRST_SEED)
-    means = spread(float(run.output.split("mean steps:")[1].split()[0]) for run in ours)
-    work = f"`memrl train mountain-car`, whole process (mean steps {means})"
+    """Against DQN, which takes minutes, and so gets three seeds."""
+    ours, theirs = zip(
+        *((command("mountain-car", s), peer("mountain-car", s)) for s in SEEDS[:3]), strict=True
+    )
+    our_means = spread(float(run.output.split("mean steps:")[1].split()[0]) for run in ours)
     race(
-        work,
+        f"`memrl train mountain-car`, whole process (mean steps {our_means})",
         [run.seconds for run in ours],
-        f"DQN (mean steps {float(theirs.output):.4g})",
-        [theirs.seconds],
+        f"DQN (mean steps {spread(float(run.output) for run in theirs)})",
+        [run.seconds for run in theirs],
         40,
     )
 
