@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from memrl_edu.experiments.replay import play
     from memrl_edu.reproduction.report import reproduce
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = ["init", "lab", "learn_from_logs", "load", "play", "prepare", "reproduce", "save", "sweep", "train"]
 
 _HOMES = {

@@ -72,7 +72,7 @@ def figures(results: Results) -> dict[str, "Figure"]:
     return drawn | {"robot-intervention-rates": robot_figures.rates([run for run in runs if run])}
 
 
-ONLINE = Study("robot-online", partial(measure, "online"), seeds=10, seconds=22)
+ONLINE = Study("robot-online", partial(measure, "online"), seeds=20, seconds=9)
 BATCHED, NO_RECURRENCE, FLAGS_ALIKE = (
     Study(f"robot-{name}", partial(measure, name), seeds=5, seconds=4)
     for name in ("batched", "no-recurrence", "flags-alike")
