@@ -15,11 +15,12 @@ from memrl_edu.reproduction import runner, utsunomiya
 
 def remake(folder: Path) -> None:
     """Pick a network from each robot study, and save it with the figures of all its fellows."""
-    studies = [utsunomiya.ONLINE, utsunomiya.BATCHED, utsunomiya.NO_RECURRENCE, utsunomiya.FLAGS_ALIKE]
+    online = replace(utsunomiya.ONLINE, seeds=10)  # the lessons list every one
+    studies = [online, utsunomiya.BATCHED, utsunomiya.NO_RECURRENCE, utsunomiya.FLAGS_ALIKE]
     results = runner.run(studies, folder / "runs", seeds=None, workers=-1, progress=True)
     for name, study in zip(NAMES, studies, strict=True):
         runs = results[study.name]
-        if study is utsunomiya.ONLINE:
+        if study is online:
             result, chosen = (
                 utsunomiya.showcase(runs),
                 f"Selected from {len(runs)} seeds as {utsunomiya.SELECTION}.",
