@@ -11,6 +11,7 @@ from memrl_edu.arrays import Array
 from memrl_edu.learners.progress import Progress
 
 GLANCE, TRIAL = 4, 32  # episodes: a glance decides whether a full trial is worth its time
+PROOF = 128  # episodes before a run ends early, because a trial can miss an agent's rarer failures
 
 Validate = Callable[[Agent, int], Array]  # the returns of so many episodes, always from the same starts
 
@@ -33,11 +34,17 @@ def keep_best(
             ties = 0 if glance > best_glance else ties + int(glance == best_glance)
             if over or (glance >= best_glance and ties.bit_count() <= 1):
                 returns = validate(record.agent, TRIAL)
+                if _surely_reaches(returns, enough):
+                    returns = validate(record.agent, PROOF)
                 if returns.mean() >= best_mean:
                     best, best_glance, best_mean = record.agent, glance, float(returns.mean())
-                    over = over or best_mean - 2 * returns.std() / np.sqrt(TRIAL) >= enough
+                    over = over or _surely_reaches(returns, enough)
         if best is not None:
             record = replace(record, agent=best, measures={**record.measures, "best return": best_mean})
         yield replace(record, done=1.0) if over else record
         if over:
             return
+
+
+def _surely_reaches(returns: Array, mark: float) -> bool:
+    return bool(returns.mean() - 2 * returns.std() / np.sqrt(len(returns)) >= mark)

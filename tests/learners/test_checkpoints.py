@@ -22,3 +22,14 @@ def test_the_last_agent_is_always_judged():
 
 def test_a_good_enough_agent_ends_the_run():
     assert kept([1, 5, 9, 9], every=1, enough=4) == [(1, 0.25), (5, 1)]
+
+
+def test_a_lucky_trial_does_not_end_the_run():
+    def validate(agent, count):
+        return np.where((np.arange(count) > 100) & (agent == "lucky"), 0, 500)
+
+    stream = (
+        Progress(agent, n / 3, n, "", {}) for n, agent in enumerate(["lucky", "sound", "late"], start=1)
+    )
+    *_, last = keep_best(stream, validate, every=1, enough=475)
+    assert (last.agent, last.done) == ("sound", 1)
