@@ -65,7 +65,8 @@ def train(
 
 def _watch(training: Training, progress: bool) -> None:
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-    with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar:
+    # With miniters=0 the clock and the measures keep moving while a hard level holds the bar still.
+    with tqdm(total=1.0, bar_format=layout, miniters=0, disable=not progress) as bar:
         for record in training:
             bar.set_description_str(record.phase, refresh=False)
             bar.set_postfix(record.measures, refresh=False)
