@@ -13,7 +13,7 @@ PARTS = {
     "training": "training beside RecurrentPPO, DQN and JAX",
     "gradients": "the Elman gradient beside PyTorch and JAX, and the compiled rule beside autograd",
     "processes": "start-up, many seeds on two cores, and BLAS threads",
-    "commands": "the other commands, as whole processes",
+    "commands": "the everyday commands, as whole processes",
     "scaling": "every feature at its usual size and at ten times that",
     "notebooks": "every lesson's time, memory and controls, and with one size ten times as large",
     "self_checks": "memrl check, on homework of the usual size and of ten times that",

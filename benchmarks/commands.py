@@ -1,13 +1,14 @@
-"""The commands that no other part times, each as a whole process."""
+"""The commands that a user waits for, each as a whole process."""
 
 from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import FIRST_SEED, header, process, row, spread
+from benchmarks.measuring import FIRST_SEED, Run, header, process, row, spread
 
 COMMANDS = (  # in order, since some read what others wrote
     "doctor",
     "init {folder}/course",
-    "train robot --learner online --seed {seed} --out {folder}/robot.npz",
+    "train robot --learner online --seed {seed} --out {folder}/online.npz",
+    "train robot --seed {seed} --out {folder}/robot.npz",
     "play {folder}/robot.npz",
     "play {folder}/robot.npz --gif {folder}/robot.gif",
     "train mountain-car --observe 0 --seed {seed} --out {folder}/car.npz",
@@ -20,16 +21,16 @@ COMMANDS = (  # in order, since some read what others wrote
 )
 
 
-def session(seed: int) -> list[tuple[float, float]]:
-    """The seconds and the megabytes of each command."""
+def session(seed: int) -> list[Run]:
+    """Every command once. A training run that fails is timed too."""
     with TemporaryDirectory() as folder:
         lines = [[word.format(folder=folder, seed=seed) for word in line.split()] for line in COMMANDS]
-        return [process("-m", "memrl_edu", *words)[:2] for words in lines]
+        return [process("-m", "memrl_edu", *words, check=words[0] != "train") for words in lines]
 
 
 if __name__ == "__main__":
-    header("Command", "Seconds", "Peak MB")
-    for command, *costs in zip(COMMANDS, *map(session, range(FIRST_SEED, FIRST_SEED + 3)), strict=True):
-        seconds, megabytes = zip(*costs, strict=True)
+    header("Command", "Seconds", "Peak MB", "Succeeded")
+    for command, *runs in zip(COMMANDS, *map(session, range(FIRST_SEED, FIRST_SEED + 3)), strict=True):
         shown = command.split(" --seed")[0].replace("{folder}/", "")
-        row(f"`memrl {shown}`", spread(seconds), f"{max(megabytes):.0f}")
+        cost = spread(run.seconds for run in runs), f"{max(run.megabytes for run in runs):.0f}"
+        row(f"`memrl {shown}`", *cost, f"{sum(run.succeeded for run in runs)} of {len(runs)}")

@@ -101,6 +101,6 @@ def measure(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    header("Notebook", "Run All", "At ten times", "the", "A control's move, ms", "The slowest")
+    header("Notebook", "Run All", "At ten times", "What grows", "A control's move, ms", "The slowest control")
     for path in sorted(ROOT.glob("notebooks/*.ipynb")):
         measure(path)

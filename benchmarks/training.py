@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from threadpoolctl import threadpool_limits
+
 import memrl_edu
 from benchmarks import marks
 from benchmarks.measuring import FIRST_SEED, Run, process, race, race_header, spread
@@ -93,6 +95,7 @@ def mountain_car() -> None:
 
 
 if __name__ == "__main__":
+    threadpool_limits(1)  # or BLAS threads that the judging woke would spin on, and count as training time
     race_header()
     robot()
     cart_pole()
