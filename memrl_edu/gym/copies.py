@@ -42,8 +42,7 @@ class GymEpisodes:
         step = Step(self._visible(rows), np.array(rewards), terminated, np.array(time_outs) & ~terminated)
 
         self.observation = step.observation
-        if any(terminations) or any(time_outs):
-            self.restart(np.flatnonzero(step.terminated | step.truncated))
+        self.restart(np.flatnonzero(step.terminated | step.truncated))
         return step
 
     def restart(self, places: Array) -> None:
