@@ -2,10 +2,12 @@
 
 import copy
 import inspect
+import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,7 @@ __all__ = [
     "once_answered",
     "passed",
     "require",
+    "without",
 ]
 
 Mistakes = Mapping[str, Any] | None  # a diagnosis, and the value that a student with that mistake gets
@@ -148,6 +151,41 @@ def require(condition: Any, diagnosis: str, *, given: str, expected: str, actual
     """Check anything else. Say in words what was `given` and `expected`."""
     if not condition:
         raise Mistake(diagnosis, given, expected, show(actual))
+
+
+@contextmanager
+def without(*banned: str) -> Iterator[None]:
+    """Fail if the checks inside call a banned package, module or function, such as "scipy.stats".
+
+    A name is a module's, with or without a function that is written in Python there. Only calls count, so an
+    import that is not used costs nothing.
+    """
+    used: set[str] = set()
+
+    def watch(frame: FrameType, event: str, _: object) -> None:
+        if event == "call":
+            called = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}."
+            found = [name for name in banned if called.startswith(f"{name}.")]
+            if found and not is_importing(frame):
+                used.update(found)
+
+    earlier = sys.getprofile()
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        sys.setprofile(earlier)
+    if used:
+        diagnosis = "Your answer calls a library function that the question asks you to write yourself."
+        raise Mistake(diagnosis, "the checks above", "your own code", f"a call of {', '.join(sorted(used))}")
+
+
+def is_importing(frame: FrameType) -> bool:
+    """Whether an `import` in the notebook's code led to this call."""
+    for caller, _ in traceback.walk_stack(frame):
+        if (module := caller.f_globals.get("__name__")) in ("__main__", "importlib._bootstrap"):
+            return module != "__main__"
+    return False
 
 
 def passed() -> None:

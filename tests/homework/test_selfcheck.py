@@ -18,6 +18,7 @@ from memrl_edu.homework.selfcheck import (
     expect_value,
     once_answered,
     require,
+    without,
 )
 
 THIRDS = [0.33333, 0.66667, 1.0]
@@ -167,3 +168,15 @@ def test_weights_that_autograd_mishandles(weights, diagnosis):
 def test_a_function_with_no_derivative_is_a_mistake_and_not_a_blank():
     with pytest.raises(Mistake, match="no derivative"):
         expect_gradient(lambda x: anp.sum(anp.cumprod(x)), np.array([1.0, 2.0]))
+
+
+def test_a_banned_library_fails_only_an_answer_that_calls_it():
+    names = {"__name__": "__main__"}
+    exec("def imports(x):\n    import scipy.stats\n    return x", names)
+    exec("def calls(x):\n    from scipy.stats import rankdata as mine\n    return mine([x])[0]", names)
+    with without("scipy.stats"):
+        expect(names["imports"], 1, gives=1)
+    with without("scipy.sparse", "scipy.stat"):
+        expect(names["calls"], 1, gives=1)
+    with pytest.raises(Mistake, match=r"a call of scipy\.stats"), without("scipy.stats"):
+        expect(names["calls"], 1, gives=1)
