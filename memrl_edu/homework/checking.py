@@ -9,10 +9,10 @@ from textwrap import indent
 from memrl_edu import course
 from memrl_edu.errors import BadInput
 from memrl_edu.homework import notebooks
-from memrl_edu.homework.aligning import PLACEHOLDER, Work, align
-from memrl_edu.homework.interpreter import Outcome
+from memrl_edu.homework.assessing.aligning import PLACEHOLDER, Work, align
 from memrl_edu.homework.notebooks import Cell
-from memrl_edu.homework.running import GaveUp, Limits, Session, Setting, Step
+from memrl_edu.homework.running.interpreter import Outcome
+from memrl_edu.homework.running.session import GaveUp, Limits, Session, Setting, Step
 
 
 @dataclass

@@ -13,15 +13,17 @@ from tqdm.auto import tqdm
 
 from memrl_edu import __version__, checks
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import comparing, interpreter, notebooks, pages, running, sandbox, selfcheck, traps
-from memrl_edu.homework.aligning import Work, align
-from memrl_edu.homework.gradebook import Gradebook, Row
-from memrl_edu.homework.interpreter import Outcome
+from memrl_edu.homework import comparing, notebooks, selfcheck, traps
+from memrl_edu.homework.assessing.aligning import Work, align
+from memrl_edu.homework.assessing.results import Ran, Result, Results, digest
+from memrl_edu.homework.feedback import pages
+from memrl_edu.homework.marks.gradebook import Gradebook, Row
 from memrl_edu.homework.notebooks import Cell
 from memrl_edu.homework.release import EXERCISES, master_path, student_edition
-from memrl_edu.homework.results import Ran, Result, Results, digest
-from memrl_edu.homework.running import Limits, Session, Setting, Step
-from memrl_edu.homework.submissions import MAX_NOTEBOOKS, File, notebooks_in, open_submissions
+from memrl_edu.homework.running import interpreter, sandbox, session
+from memrl_edu.homework.running.interpreter import Outcome
+from memrl_edu.homework.running.session import Limits, Session, Setting, Step
+from memrl_edu.homework.submissions.files import MAX_NOTEBOOKS, File, notebooks_in, open_submissions
 from memrl_edu.storage import cannot_write
 
 HIDDEN = "The visible checks pass, but a hidden one, on other inputs, does not."
@@ -58,7 +60,7 @@ class Assignment:
         self.tests = {cell.name: cell.source for cell in self.master if cell.role == "test"}
         self.key = digest(__version__, self.tests, self.files)
         sources = [cell.source for cell in self.master if cell.is_code]
-        sources += map(inspect.getsource, (comparing, interpreter, running, selfcheck, traps))
+        sources += map(inspect.getsource, (comparing, interpreter, session, selfcheck, traps))
         self.diagnoses = {sentence for source in sources for sentence in sentences(source)}
 
 
@@ -178,15 +180,15 @@ def run(homework: Assignment, cells: list[Cell], setting: Setting) -> list[Ran]:
     shows one sentence, and only if that is the master's or ours.
     """
     ran = []
-    with closing(Session(setting)) as session:
+    with closing(Session(setting)) as runner:
         for index, cell in enumerate(cells):
             leads_to = next((later.role for later in cells[index:] if later.is_graded), None)
             figures = cell.role in ("answer", "own") or leads_to == "written"
             step = Step(cell.source, cell.role, cell.name, figures)
-            ran.append((cell, session.run(step) if cell.is_code else Outcome()))
+            ran.append((cell, runner.run(step) if cell.is_code else Outcome()))
         for index, (cell, visible) in enumerate(ran):
             if cell.role == "test" and visible.state == "ok" and homework.tests[cell.name] != cell.source:
-                hidden = session.run(Step(homework.tests[cell.name], "test", cell.name, rewind=True))
+                hidden = runner.run(Step(homework.tests[cell.name], "test", cell.name, rewind=True))
                 if hidden.state != "ok":
                     diagnosis = (
                         hidden.diagnosis if hidden.diagnosis in homework.diagnoses else comparing.WRONG

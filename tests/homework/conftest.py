@@ -3,9 +3,9 @@ import json
 import pytest
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import sandbox
 from memrl_edu.homework.grading import grade
 from memrl_edu.homework.release import student_edition
+from memrl_edu.homework.running import sandbox
 from tests.homework.classroom import hand_in, sheet, write_master
 
 

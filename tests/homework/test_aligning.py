@@ -6,8 +6,8 @@ import pytest
 
 from memrl_edu.errors import BadInput
 from memrl_edu.homework import notebooks
-from memrl_edu.homework.aligning import align
-from memrl_edu.homework.interpreter import Interpreter
+from memrl_edu.homework.assessing.aligning import align
+from memrl_edu.homework.running.interpreter import Interpreter
 from tests.homework.classroom import DOUBLE, SQUARE, answered, own
 
 DOUBLE_AT, TEST_AT, SQUARE_AT, WHY_AT = 3, 4, 6, 9

@@ -6,7 +6,8 @@ import zipfile
 import pytest
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import grading, running
+from memrl_edu.homework import grading
+from memrl_edu.homework.running import session
 from tests.homework.classroom import DOUBLE, SECRET, SQUARE, answered, own
 
 
@@ -70,7 +71,7 @@ def test_a_loop_that_only_a_hidden_test_meets(graded, edition):
 
 
 def test_a_notebook_that_keeps_crashing_gets_no_score(graded, edition, monkeypatch):
-    monkeypatch.setattr(running, "MAX_RESTARTS", 1)
+    monkeypatch.setattr(session, "MAX_RESTARTS", 1)
     row = graded({"ann.ipynb": answered(edition, double="import os\nos._exit(1)\nos._exit(2)")})["ann"]
     assert (row["score"], row["status"][:20]) == ("", "not graded: its code")
 

@@ -80,7 +80,7 @@ def test_the_distributions_have_every_set_and_no_secret(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         files = {name: wheel.read(name) for name in wheel.namelist()}
     assert all(f"memrl_edu/_course/exercises/{name}/{name}.ipynb" in files for name in SETS)
-    assert "memrl_edu/homework/templates/feedback.html" in files
+    assert "memrl_edu/homework/feedback/templates/feedback.html" in files
     with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
         files |= {entry.name: sdist.extractfile(entry).read() for entry in sdist if entry.isfile()}
     assert leaks(files) == []

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import sandbox
+from memrl_edu.homework.running import sandbox
 from tests.homework.classroom import DOUBLE, answered
 
 ATTEMPT = "try:\n    {}\n    print('reached', '{}')\nexcept Exception:\n    pass\n"

@@ -10,8 +10,8 @@ import pytest
 
 from memrl_edu.homework import notebooks
 from memrl_edu.homework.grading import grade
-from memrl_edu.homework.interpreter import Interpreter, take_figures
 from memrl_edu.homework.release import master_path, release
+from memrl_edu.homework.running.interpreter import Interpreter, take_figures
 from tests.homework.sets import EXERCISES, SETS, answers, edition_path, master, secrets, squeezed
 
 QUESTIONS = [(name, cell.question) for name in SETS for cell in master(name) if cell.role == "test"]

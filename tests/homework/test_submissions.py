@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import submissions
-from memrl_edu.homework.submissions import open_submissions
+from memrl_edu.homework.submissions import files as submissions
+from memrl_edu.homework.submissions.files import open_submissions
 from tests.homework.classroom import hand_in
 
 

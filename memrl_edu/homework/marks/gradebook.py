@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework import spreadsheet
+from memrl_edu.homework.assessing.results import Result, Results, digest
+from memrl_edu.homework.marks import spreadsheet
 from memrl_edu.homework.notebooks import Cell
-from memrl_edu.homework.results import Result, Results, digest
 from memrl_edu.storage import atomic_write
 
 AWAITING = "awaiting a mark"

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import jinja2
 
-from memrl_edu.homework.gradebook import Row
+from memrl_edu.homework.assessing.results import Results, digest
+from memrl_edu.homework.marks.gradebook import Row
 from memrl_edu.homework.notebooks import Cell
-from memrl_edu.homework.results import Results, digest
 from memrl_edu.storage import atomic_write
 
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("memrl_edu.homework"),
+    loader=jinja2.PackageLoader("memrl_edu.homework.feedback"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from memrl_edu.homework.aligning import missing
-from memrl_edu.homework.interpreter import Outcome
+from memrl_edu.homework.assessing.aligning import missing
 from memrl_edu.homework.notebooks import Cell
+from memrl_edu.homework.running.interpreter import Outcome
 from memrl_edu.storage import atomic_write
 
 Ran = tuple[Cell, Outcome]

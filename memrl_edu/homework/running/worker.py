@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from memrl_edu.homework.interpreter import Interpreter, take_figures
+from memrl_edu.homework.running.interpreter import Interpreter, take_figures
 
 OUT_OF_MEMORY = 77  # the exit code
 

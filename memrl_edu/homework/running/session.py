@@ -20,10 +20,10 @@ import psutil
 
 from memrl_edu import checks
 from memrl_edu.errors import MemrlError
-from memrl_edu.homework.interpreter import Outcome
 from memrl_edu.homework.notebooks import Role
-from memrl_edu.homework.sandbox import ENVIRONMENT
-from memrl_edu.homework.worker import OUT_OF_MEMORY
+from memrl_edu.homework.running.interpreter import Outcome
+from memrl_edu.homework.running.sandbox import ENVIRONMENT
+from memrl_edu.homework.running.worker import OUT_OF_MEMORY
 
 MAX_RESTARTS = 20
 MAX_TIMEOUTS = 100  # a whole notebook may take as long as this many cells at their limit
@@ -81,7 +81,7 @@ class Process:
         self.at: int | None = None  # the statement that it is running
         self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.popen = psutil.Popen(
-            [*setting.confinement, sys.executable, "-P", "-m", "memrl_edu.homework.worker"],
+            [*setting.confinement, sys.executable, "-P", "-m", "memrl_edu.homework.running.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memrl_edu.errors import BadInput
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 SCRATCH = 256 * 2**20  # bytes, in each folder that can be written
 ENVIRONMENT = {
     "PYTHONPATH": str(PACKAGE.parent),
@@ -47,7 +47,7 @@ def confinement(private: Iterable[Path]) -> list[str]:
     words += ["--remount-ro", "/", "--remount-ro", "/dev", "--chdir", "/scratch"]
     words += ["--setenv", "HOME", "/tmp", "--setenv", "PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin"]
     trial = subprocess.run(
-        [*words, sys.executable, "-c", "import memrl_edu.homework.worker"],
+        [*words, sys.executable, "-c", "import memrl_edu.homework.running.worker"],
         env=ENVIRONMENT,
         capture_output=True,
         encoding="utf-8",

@@ -1,0 +1,1 @@
+"""grades.csv: what the instructor types into it, and the rows that are written back."""

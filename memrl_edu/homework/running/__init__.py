@@ -1,0 +1,1 @@
+"""Running the cells of a notebook in a separate, confined process."""

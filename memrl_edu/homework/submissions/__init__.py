@@ -1,0 +1,1 @@
+"""Reading the download of a class, and telling whose files are whose."""
