@@ -1,6 +1,6 @@
 """`memrl grade` beside `nbgrader autograde`, and how it scales. Run it in a clone.
 
-Fails unless it gives the same points at least twice as fast, in linear time and flat memory.
+Fails unless it gives the same points at least three times as fast, in linear time and flat memory.
 """
 
 import argparse
@@ -95,7 +95,7 @@ def race(folder: Path, size: int) -> bool:
         f"{size} submissions: memrl {ours.seconds:.1f} s, nbgrader {theirs.seconds:.1f} s ({ratio:.1f} times)"
     )
     print(f"The same points: {agree}")
-    return agree and ratio >= 2
+    return agree and ratio >= 3
 
 
 def scaling(folder: Path, size: int) -> bool:

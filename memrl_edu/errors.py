@@ -20,3 +20,10 @@ class FellShort(TrainingFailed):
 def is_from_stub(error: BaseException) -> bool:
     """Whether an exercise is unwritten. autograd raises the same error for a function with no derivative."""
     return isinstance(error, NotImplementedError) and not str(error).startswith("VJP of")
+
+
+def needs_instructor_extra(error: ModuleNotFoundError) -> BadInput:
+    """The sentence for a package that only instructors install."""
+    return BadInput(
+        f'This needs the package {error.name}: in your clone, run pip install -e ".[instructor]".'
+    )

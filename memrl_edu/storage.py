@@ -1,5 +1,6 @@
 """Writing files without losing any: whole or not at all, and beside an existing file if need be."""
 
+import hashlib
 import itertools
 import os
 import tempfile
@@ -55,3 +56,8 @@ def make_folder(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise cannot_write(folder, error) from None
+
+
+def digest(*parts: object) -> str:
+    """A fingerprint of `parts`. Grades folders store these, so the formula must stay as it is."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]

@@ -1,11 +1,14 @@
 """Reading a notebook into plain cells, each with the role that its nbgrader metadata gives it."""
 
+import hashlib
 import json
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from memrl_edu.errors import BadInput
+from memrl_edu.homework.outputs import Output, Outputs
 
 MAX_NOTEBOOK = 50 * 2**20  # bytes; a homework with every plot saved in it has about one megabyte
 MAX_CELLS = 2000
@@ -25,6 +28,9 @@ class Cell:
     id: str = ""  # Jupyter's own
     points: float = 0
     checksum: str = ""  # of the cell as it was released
+    untouched: bool = False  # it still has that checksum
+    pictures: dict[str, str] = field(default_factory=dict)  # pasted into it: each name, and a data: URL
+    saved: list[Output] = field(default_factory=list)  # what it showed when its author last ran it
 
     @property
     def is_graded(self) -> bool:
@@ -48,7 +54,7 @@ def read(path: Path) -> list[Cell]:
 
 
 def parse(data: bytes) -> list[Cell]:
-    """The cells in a notebook's bytes. Outputs and kernel names are ignored, and no schema is enforced."""
+    """The cells in a notebook's bytes. The kernel's name is ignored, and no schema is enforced."""
     if len(data) > MAX_NOTEBOOK:
         raise BadInput(f"the file is larger than {MAX_NOTEBOOK // 2**20} MB")
     if not data.strip():
@@ -90,4 +96,34 @@ def to_cell(raw: dict[str, Any]) -> Cell:
         id=str(raw.get("id") or metadata.get("id") or ""),
         points=float(marks.get("points") or 0),
         checksum=str(marks.get("checksum") or ""),
+        untouched=marks.get("checksum") == checksum(source, raw["cell_type"], marks),
+        pictures=pictures(raw),
+        saved=saved_outputs(raw),
     )
+
+
+def checksum(source: str, cell_type: str, marks: dict[str, Any]) -> str:
+    """nbgrader's checksum of a cell. It is worked out here, because students do not install nbgrader."""
+    grade, solution = bool(marks.get("grade")), bool(marks.get("solution"))
+    locked = not solution and (grade or bool(marks.get("locked")))
+    points = float(marks.get("points") or 0) if grade else ""
+    text = f"{source}{cell_type}{grade}{solution}{locked}{marks.get('grade_id')}{points}"
+    return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+
+def pictures(raw: dict[str, Any]) -> dict[str, str]:
+    """A cell's attachments. Like its outputs, they cost no points if they are damaged."""
+    try:
+        attached = (raw.get("attachments") or {}).items()
+        return {name: f"data:{kind};base64,{''.join(data[kind])}" for name, data in attached for kind in data}
+    except (TypeError, AttributeError):
+        return {}
+
+
+def saved_outputs(raw: dict[str, Any]) -> list[Output]:
+    outputs = Outputs()
+    with suppress(TypeError, AttributeError):
+        for output in raw.get("outputs") or []:
+            outputs.write("".join(output.get("text", "")))
+            outputs.show(output.get("data", {}))
+    return outputs.kept

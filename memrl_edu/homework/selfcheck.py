@@ -32,6 +32,7 @@ __all__ = [
 ]
 
 Mistakes = Mapping[str, Any] | None  # a diagnosis, and the value that a student with that mistake gets
+PASSED = "The visible checks pass."
 SLOPE_TOLERANCE = 1e-2  # finite differences are rougher than autograd
 
 
@@ -190,7 +191,7 @@ def is_importing(frame: FrameType) -> bool:
 
 def passed() -> None:
     """End the visible part of a test cell."""
-    print("The visible checks pass.")
+    print(PASSED)
 
 
 @contextmanager

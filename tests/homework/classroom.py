@@ -2,13 +2,16 @@
 
 import copy
 import csv
+import io
 import json
+import zipfile
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 DOUBLE = "def double(x):\n    y = x + x\n    return y"
 SQUARE = "def square(x):\n    return x * x"
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 SECRET = "7919"  # an input of a hidden test
 
 
@@ -82,10 +85,29 @@ def sheet(out):
         return {row["student"]: row for row in csv.DictReader(file)}
 
 
+def save(path, rows, encoding="utf-8-sig", delimiter=","):
+    """Save the rows of `sheet`, as a spreadsheet that has had them open would."""
+    rows = list(rows.values())
+    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+        writer = csv.DictWriter(
+            file, list({column: 0 for row in rows for column in row}), delimiter=delimiter
+        )
+        writer.writeheader()
+        writer.writerows(rows)
+
+
 def type_in(out, student, delimiter=",", **cells):
     rows = sheet(out)
     rows[student] |= cells
-    with (out / "grades.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[student]), delimiter=delimiter)
-        writer.writeheader()
-        writer.writerows(rows.values())
+    save(out / "grades.csv", rows, delimiter=delimiter)
+
+
+def page(tmp_path, name):
+    return (tmp_path / "out" / name).read_text(encoding="utf-8")
+
+
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content if isinstance(content, bytes) else json.dumps(content))
+    return data.getvalue()

@@ -11,6 +11,7 @@ from memrl_edu.homework.running.interpreter import Interpreter
 from tests.homework.classroom import DOUBLE, SQUARE, answered, own
 
 DOUBLE_AT, TEST_AT, SQUARE_AT, WHY_AT = 3, 4, 6, 9
+BLANK = {"source": "YOUR ANSWER HERE"}
 HEAD, TAIL = DOUBLE.rsplit("\n", 1)
 
 
@@ -22,7 +23,7 @@ def found(edition, cells):
     interpreter = Interpreter()
     ran = [(cell, interpreter.run(cell.source, cell.role)) for cell in work.cells if cell.is_code]
     passed = [cell.question for cell, outcome in ran if cell.role == "test" and outcome.state == "ok"]
-    return passed, next(cell.source for cell in work.cells if cell.role == "written"), work.notes
+    return passed, next(cell.source for cell in work.cells if cell.role == "written"), work.all_notes()
 
 
 def put(at, make):
@@ -41,10 +42,23 @@ CHANGES = {
     "retyped": put(DOUBLE_AT, lambda cell: [own(DOUBLE)]),
     "retyped at the end": lambda cells: [*put(DOUBLE_AT, lambda cell: [])(cells), own(DOUBLE)],
     "retyped written answer": put(WHY_AT, lambda cell: [own("Because.", "markdown")]),
-    "written below the blank": put(
-        WHY_AT, lambda cell: [cell | {"source": "YOUR ANSWER HERE"}, own("Because.", "markdown")]
-    ),
+    "written below the blank": put(WHY_AT, lambda cell: [cell | BLANK, own("Because.", "markdown")]),
     "written in the question": lambda cells: [*cells[:-2], cells[-2] | {"source": "## Why?\nBecause."}],
+    "written inside the question": lambda cells: [*cells[:-2], cells[-2] | {"source": "Because.\n## Why?"}],
+    "written in a code cell": put(WHY_AT, lambda cell: [cell | BLANK, own("Because.")]),
+    "written as a comment": put(WHY_AT, lambda cell: [cell | BLANK, own("# Because.")]),
+    "written as a string": put(WHY_AT, lambda cell: [own('"""Because."""'), cell | BLANK]),
+    "a copy of an earlier read-only cell": put(
+        SQUARE_AT + 1, lambda cell: [cell, own("## Write double", "markdown"), own("double = square = None")]
+    ),
+    "a copy of a later read-only cell": put(
+        DOUBLE_AT,
+        lambda cell: [
+            own("## Why?", "markdown"),
+            own("TWO = 2"),
+            cell | {"source": "def double(x, k=TWO): return k * x"},
+        ],
+    ),
     "code made Markdown": put(DOUBLE_AT, lambda cell: [cell | {"cell_type": "markdown"}]),
     "Markdown made code": put(WHY_AT, lambda cell: [cell | {"cell_type": "code"}]),
     "test made raw": put(TEST_AT, lambda cell: [cell | {"cell_type": "raw"}]),
@@ -104,3 +118,9 @@ def test_what_is_ambiguous_is_named(edition):
 def test_another_notebook_is_refused_by_its_heading(edition):
     with pytest.raises(BadInput, match=r"wrong assignment.*'Essay'"):
         found(edition, [own("# Essay", "markdown"), edition["cells"][1], own("x = 1")])
+
+
+def test_prose_far_from_an_empty_box_is_shown_and_named(edition):
+    cells = [own("Because.", "markdown"), *answered(edition, why="YOUR ANSWER HERE")["cells"]]
+    note = "the box of why is empty, so text from other cells is shown"
+    assert found(edition, cells) == (["double", "square"], "Because.", [note])

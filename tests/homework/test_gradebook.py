@@ -73,7 +73,7 @@ def test_a_slip_is_refused_and_the_sheet_left_alone(graded, out, cells, cause):
 def test_a_sheet_that_cannot_be_matched_is_refused(graded, out):
     text = (out / "grades.csv").read_text(encoding="utf-8-sig")
     for content, cause in (
-        (text.encode("cp1252"), "CSV UTF-8"),
+        (text.replace("student", "name").encode(), "no column headed 'student'"),
         (text.replace("Zoë", "Z").encode(), "matches no"),
     ):
         (out / "grades.csv").write_bytes(content)

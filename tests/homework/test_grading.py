@@ -1,22 +1,17 @@
-import io
 import json
 import sys
-import zipfile
 
 import pytest
 
 from memrl_edu.errors import BadInput
 from memrl_edu.homework import grading
+from memrl_edu.homework.assessing import testing
 from memrl_edu.homework.running import session
-from tests.homework.classroom import DOUBLE, SECRET, SQUARE, answered, own
+from tests.homework.classroom import DOUBLE, SECRET, SQUARE, answered, own, page, zipped
 
 
 def points(row):
     return row["double"], row["square"]
-
-
-def page(tmp_path, name):
-    return (tmp_path / "out" / name).read_text(encoding="utf-8")
 
 
 def test_a_class_gets_grades_feedback_and_a_summary(graded, edition, tmp_path):
@@ -28,12 +23,12 @@ def test_a_class_gets_grades_feedback_and_a_summary(graded, edition, tmp_path):
     assert (
         (tmp_path / "out/grades.csv").read_bytes().startswith(b"\xef\xbb\xbfstudent,score,max_score,status,")
     )
-    assert list(rows["Zoë"].values()) == ["Zoë", "3", "7", "awaiting a mark", "1", "2", "awaiting a mark", ""]
-    assert list(rows["di"].values()) == ["di", "0", "7", "nothing was answered", "0", "0", "0", ""]
+    assert list(rows["Zoë"].values())[:7] == ["Zoë", "3", "7", "awaiting a mark", "1", "2", "awaiting a mark"]
+    assert list(rows["di"].values())[:7] == ["di", "0", "7", "nothing was answered", "0", "0", "0"]
     assert "You squared it." in page(tmp_path, "feedback/bo.html")
     assert "double(x=3)" in page(tmp_path, "feedback/bo.html")
     assert 'class="fault"' not in page(tmp_path, "feedback/Zoë.html")
-    assert "<td>2</td><td>double</td><td>You squared it.</td>" in page(tmp_path, "summary.html")
+    assert "<td>2</td><td>Write double</td><td>You squared it.</td>" in page(tmp_path, "summary.html")
     assert "Rubric" in page(tmp_path, "answers.html")
     assert {path.name: json.loads(path.read_bytes()) for path in (tmp_path / "in").iterdir()} == files
 
@@ -95,14 +90,11 @@ def test_a_file_that_cannot_be_graded_gets_a_status_and_no_score(graded, edition
 
 def test_the_latest_attempt_counts(graded, edition):
     right, wrong = answered(edition), answered(edition, square="def square(x): return 0")
-    own_zip = io.BytesIO()
-    with zipfile.ZipFile(own_zip, "w") as archive:
-        archive.writestr("work/toy.ipynb", json.dumps(right))
     rows = graded(
         {"ann (2).ipynb": right, "ann.ipynb": wrong, "bo/mine.ipynb": right, "bo/toy.ipynb": edition}
         | {
             "bo/lesson.ipynb": {"cells": []},
-            "cy_LATE_5_100_toy.zip": own_zip.getvalue(),
+            "cy_LATE_5_100_toy.zip": zipped({"work/toy.ipynb": right}),
             "cy_5_99_toy.ipynb": wrong,
         }
     )
@@ -155,7 +147,9 @@ def test_feedback_shows_no_hidden_test(graded, edition, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows does not allow these file names")
 def test_names_and_answers_stay_text(graded, edition, tmp_path):
-    markup = answered(edition, why="<script>1</script>", double=f"{DOUBLE}\nprint('<script>')")
+    markup = answered(
+        edition, why="`<script>1</script>` <script>2</script>", double=f"{DOUBLE}\nprint('<script>')"
+    )
     rows = graded({"=1+1.ipynb": markup, "<script>.ipynb": b"", "007.ipynb": b"", "x;=1.ipynb": b""})
     assert set(rows) == {"'=1+1", "<script>", "'007", "x;'=1"}
     assert not any(b"<script" in path.read_bytes() for path in (tmp_path / "out").rglob("*.html"))
@@ -164,7 +158,7 @@ def test_names_and_answers_stay_text(graded, edition, tmp_path):
 
 
 def test_an_interrupted_run_resumes(graded, edition, monkeypatch):
-    real, runs = grading.run, []
+    real, runs = testing.run, []
 
     def interrupted_once(*arguments):
         runs.append(arguments)
@@ -172,7 +166,7 @@ def test_an_interrupted_run_resumes(graded, edition, monkeypatch):
             raise KeyboardInterrupt
         return real(*arguments)
 
-    monkeypatch.setattr(grading, "run", interrupted_once)
+    monkeypatch.setattr(testing, "run", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         graded({"ann.ipynb": answered(edition), "bo.ipynb": answered(edition)}, jobs=1)
     assert [row["score"] for row in graded({}).values()] == ["3", "3"]
@@ -189,3 +183,24 @@ def test_slips_in_the_command_are_named(exercises, tmp_path):
     ]:
         with pytest.raises(BadInput, match=cause):
             grading.grade(name, tmp_path / "in", out, exercises=folder)
+
+
+def test_every_notebook_is_accounted_for(graded, edition, tmp_path):
+    right = answered(edition)
+    rows = graded(
+        {
+            "ann/toy.ipynb": right,
+            "ann/lesson.ipynb": {"cells": []},
+            "leebo_7_100_toy.ipynb": right,
+            "leebo_7_101_toy-1.ipynb": edition,
+            "kimcy_8_102_toy-checkpoint.ipynb": right,
+            "Doe, Di(dd1)/Submission attachment(s)/toy.ipynb": right,
+            "Doe, Di(dd1)/Feedback Attachment(s)/toy.ipynb": answered(edition, double=""),
+        }
+    )
+    assert {student: row["score"] for student, row in rows.items()} == dict.fromkeys(
+        ["ann", "Doe, Di(dd1)", "kimcy_8", "leebo_7"], "3"
+    )
+    assert "nothing was answered (leebo_7_101_toy-1.ipynb)" in rows["leebo_7"]["status"]
+    assert "Not graded: ann/lesson.ipynb (wrong assignment" in page(tmp_path, "summary.html")
+    assert "Passed over Doe, Di(dd1)/Feedback Attachment(s)/toy.ipynb" in graded.summary

@@ -12,6 +12,7 @@ from nbgrader.api import Gradebook
 
 import memrl_edu
 from memrl_edu.errors import BadInput
+from memrl_edu.homework.assignment import Assignment
 from memrl_edu.homework.release import contents, release
 from tests.homework.classroom import SECRET, answered, hand_in, write_master
 from tests.homework.sets import EXERCISES, ROOT, SETS, secrets, squeezed
@@ -42,7 +43,83 @@ def test_work_and_stray_files_are_refused_and_kept(tmp_path, edition):
 def test_a_broken_master_is_explained(tmp_path):
     master = write_master(tmp_path)
     master.write_bytes(master.read_bytes().replace(b"END SOLUTION", b"END"))
-    with pytest.raises(BadInput, match="no end solution statement"):
+    with pytest.raises(BadInput, match=r"cell 4 \(ID double, .*no end solution statement"):
+        release(tmp_path)
+
+
+def retyped(**marks):
+    return lambda cell: cell["metadata"].update(nbgrader=cell["metadata"]["nbgrader"] | marks)
+
+
+def rewritten(*pairs):
+    def change(cell):
+        for old, new in pairs:
+            cell["source"] = "".join(cell["source"]).replace(old, new)
+
+    return change
+
+
+def change_master(exercises, name, *changes):
+    master = write_master(exercises)
+    notebook = json.loads(master.read_bytes())
+    for change in changes:
+        change(next(cell for cell in notebook["cells"] if cell["id"] == name))
+    hand_in(master.parent, {master.name: notebook})
+
+
+def untyped(cell):
+    cell["metadata"].clear()
+
+
+read_only = retyped(grade=False, solution=False, locked=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "says"),
+    [
+        ("why", [untyped], "cell 10 .*a rubric"),
+        ("why", [read_only], r"cell 10 \(ID why.*a rubric"),
+        (
+            "why",
+            [untyped, rewritten(("The model", "## Q (4 points)\nThe"), ("Rubric", ""))],
+            "cell 10 .*no graded",
+        ),
+        (
+            "why",
+            [lambda cell: cell.update(attachments={"a.png": {"image/png": "AA=="}})],
+            "cell 10 .*picture",
+        ),
+        ("double", [untyped], "cell 4 "),
+        ("double", [read_only], r"cell 4 \(ID double"),
+        ("double_test", [rewritten(("BEGIN HIDDEN TESTS", "BEGIN HIDDEN TEST"))], r"cell 5 \(ID double_test"),
+        ("double_test", [rewritten(("HIDDEN TESTS", "hidden tests"))], r"cell 5 \(ID double_test"),
+        (
+            "double_test",
+            [rewritten(("# BEGIN HIDDEN TESTS", "passed()"), ("# END HIDDEN TESTS", ""))],
+            "after passed",
+        ),
+        ("square_test", [retyped(grade_id="double_test")], "cell 8 "),
+    ],
+)
+def test_a_master_that_would_leak_is_refused_by_its_cell(tmp_path, name, changes, says):
+    change_master(tmp_path, name, *changes)
+    with pytest.raises(BadInput, match=says):
+        release(tmp_path)
+    assert not (tmp_path / "release").exists()
+
+
+@pytest.mark.parametrize("copy", ["toy.ipynb.bak", "old/toy.py", "notes.txt", "toy.pdf"])
+def test_a_copy_of_the_master_is_refused_and_kept_from_students_code(tmp_path, copy):
+    master = write_master(tmp_path)
+    hand_in(master.parent, {copy: master.read_bytes(), "data.csv": b"1,2"})
+    with pytest.raises(BadInput, match=copy):
+        release(tmp_path)
+    assert list(Assignment.load(tmp_path, "toy").files) == ["data.csv"]
+
+
+def test_a_test_worth_nothing_is_named(tmp_path):
+    change_master(tmp_path, "square_test", retyped(points=0))
+    with pytest.warns(UserWarning, match=r"ID square_test.*worth 0 points"):
         release(tmp_path)
 
 

@@ -76,3 +76,13 @@ def test_without_bubblewrap_it_stops_and_names_the_flag(graded, edition, tmp_pat
         graded({"ann.ipynb": answered(edition)}, unconfined=False)
     assert not (tmp_path / "out").exists()
     assert graded({}, unconfined=True)["ann"]["score"] == "3"
+
+
+def test_apparmors_refusal_names_its_cure(tmp_path, monkeypatch):
+    (tmp_path / "restricted").write_bytes(b"1\n")
+    monkeypatch.setattr(sandbox, "APPARMOR", tmp_path / "restricted")
+    monkeypatch.setattr(sandbox.sys, "platform", "linux")
+    refusing = shutil.which("false")
+    monkeypatch.setattr(shutil, "which", lambda name: refusing)
+    with pytest.raises(BadInput, match="AppArmor profile"):
+        sandbox.confinement([])

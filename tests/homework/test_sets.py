@@ -2,16 +2,21 @@
 
 import functools
 import importlib.util
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import matplotlib
 import pytest
 
 from memrl_edu.homework import notebooks
+from memrl_edu.homework.assessing.copying import Solutions
+from memrl_edu.homework.assignment import Assignment
 from memrl_edu.homework.grading import grade
+from memrl_edu.homework.notebooks import Cell
 from memrl_edu.homework.release import master_path, release
-from memrl_edu.homework.running.interpreter import Interpreter, take_figures
+from memrl_edu.homework.running.interpreter import Interpreter
 from tests.homework.sets import EXERCISES, SETS, answers, edition_path, master, secrets, squeezed
 
 QUESTIONS = [(name, cell.question) for name in SETS for cell in master(name) if cell.role == "test"]
@@ -23,8 +28,6 @@ each_question = pytest.mark.parametrize(("name", "question"), QUESTIONS)
 def beside_the_edition(name, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(edition_path(name).parent)
-    yield
-    take_figures(keep=False)
 
 
 @functools.cache
@@ -86,6 +89,17 @@ def test_typical_mistakes_are_diagnosed(name, question):
 
 
 @each_set
+def test_a_copy_is_flagged_without_its_markers_and_another_answer_is_not(name):
+    solutions = Solutions(Assignment.load(EXERCISES, name))
+    cells = [cell for cell in master(name) if cell.role in ("answer", "written")]
+    for cell in cells:
+        disguised = re.sub(r"# (BEGIN|END) SOLUTION|\*\*Rubric.*", "# mine", cell.source, flags=re.DOTALL)
+        assert set(solutions.copied([replace(cell, source=disguised)])) == {cell.question}
+    others = [Cell(entry["other"], True, "own") for entry in answers(name).values()]
+    assert list(solutions.copied(others + notebooks.read(edition_path(name)))) == []
+
+
+@each_set
 def test_the_set_is_complete(name):
     cells = master(name)
     tests = [cell for cell in cells if cell.role == "test"]
@@ -108,10 +122,12 @@ def test_nbval_runs_the_master(name):
 
 
 @each_set
-def test_grading_gives_the_master_full_marks(name, tmp_path, why_unconfined):
+def test_the_master_gets_full_marks_and_a_flag(name, tmp_path, why_unconfined):
     path = master_path(EXERCISES, name)
     (row,) = grade(name, path, tmp_path, exercises=EXERCISES, unconfined=bool(why_unconfined)).rows
-    assert row.notes == []
+    (flag,) = row.notes
+    answered = {cell.question for cell in master(name) if cell.role in ("answer", "written")}
+    assert set(flag.removeprefix("may be copied from the published solution: ").split(", ")) == answered
     assert row.points == {
         c.question: c.points if c.role == "test" else None for c in master(name) if c.is_graded
     }

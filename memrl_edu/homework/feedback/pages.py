@@ -5,11 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 import jinja2
+from pygments.formatters import HtmlFormatter
 
-from memrl_edu.homework.assessing.results import Results, digest
-from memrl_edu.homework.marks.gradebook import Row
-from memrl_edu.homework.notebooks import Cell
-from memrl_edu.storage import atomic_write
+from memrl_edu.homework.assessing.results import Results
+from memrl_edu.homework.assignment import Assignment
+from memrl_edu.homework.feedback import markup
+from memrl_edu.homework.marks.rows import Row
+from memrl_edu.storage import atomic_write, digest
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("memrl_edu.homework.feedback"),
@@ -19,24 +21,26 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters["number"] = "{:g}".format
+TEMPLATES.globals["markup"] = markup
+TEMPLATES.globals["code_styles"] = lambda style: HtmlFormatter(style=style).get_token_style_defs(".code")
 UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
 
 
-def write(out: Path, assignment: str, questions: list[Cell], rows: list[Row], results: Results) -> None:
+def write(out: Path, assignment: Assignment, rows: list[Row], results: Results) -> None:
     """Write feedback/STUDENT.html, answers.html and summary.html."""
     links = page_names([row.student for row in rows])
-    shared: dict[str, object] = {"assignment": assignment, "most": sum(cell.points for cell in questions)}
+    questions = {question.name: question for question in assignment.questions}
+    shared: dict[str, object] = {"assignment": assignment.name, "questions": questions}
     mistakes: Counter[tuple[str, str]] = Counter()
     for row in rows:
         result = results.load(row.student)
         render("feedback.html", out / "feedback" / links[row.student], **shared, row=row, result=result)
         failed = (ran for ran in result.cells if ran[0].role == "test" and ran[1].state != "ok")
         mistakes.update((cell.question, outcome.diagnosis) for cell, outcome in failed)
-    shared |= {"questions": questions, "rows": rows, "links": links}
-    render("answers.html", out / "answers.html", **shared, load=results.load)
+    shared |= {"rows": rows, "links": links, "load": results.load}
+    render("answers.html", out / "answers.html", **shared)
     scored = {
-        cell.question: [mark for row in rows if (mark := row.points.get(cell.question)) is not None]
-        for cell in questions
+        name: [mark for row in rows if (mark := row.points.get(name)) is not None] for name in questions
     }
     render("summary.html", out / "summary.html", **shared, mistakes=mistakes.most_common(30), scored=scored)
 

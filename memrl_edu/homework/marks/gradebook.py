@@ -1,171 +1,135 @@
-"""grades.csv, which is also where an instructor types marks.
+"""The marks in a grades folder: reading each saved sheet, and writing grades.csv anew.
 
-A ledger beside it records each row as it was last written. Whatever differs from that is the instructor's,
-and is kept in the ledger from then on.
+A sheet is copied before it is read, and the ledger is saved before grades.csv is replaced. So a crash between
+any two writes leaves, at worst, an older sheet, and that is merged like any other.
 """
 
-import json
-from dataclasses import asdict, dataclass, field
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework.assessing.results import Result, Results, digest
-from memrl_edu.homework.marks import spreadsheet
-from memrl_edu.homework.notebooks import Cell
-from memrl_edu.storage import atomic_write
+from memrl_edu.homework.assessing.results import Standing
+from memrl_edu.homework.marks import sheets, spreadsheet
+from memrl_edu.homework.marks.columns import ADJUSTMENT, COMMENT, FIXED, LEADING, VERSION
+from memrl_edu.homework.marks.ledger import Ledger, Record, WrittenRow
+from memrl_edu.homework.marks.matching import stamp
+from memrl_edu.homework.marks.merging import listing, merge
+from memrl_edu.homework.marks.rows import Row, combine, fingerprints
+from memrl_edu.storage import atomic_write, digest, make_folder
 
-AWAITING = "awaiting a mark"
-LEADING = ["student", "score", "max_score", "status"]
-
-
-@dataclass
-class Row:
-    student: str
-    score: float | None  # None if the submission could not be graded
-    points: dict[str, float | None]  # None while awaiting a mark
-    notes: list[str]
-    comment: str
-
-    @property
-    def awaiting(self) -> int:
-        return list(self.points.values()).count(None)
-
-    @property
-    def status(self) -> str:
-        return "; ".join(self.notes + [AWAITING] * bool(self.awaiting)) or "ok"
-
-
-@dataclass
-class Record:
-    """The ledger's entry for a student."""
-
-    written: dict[str, str] = field(default_factory=dict)  # the row as we last wrote it
-    marks: dict[str, float] = field(default_factory=dict)  # typed by the instructor, by column
-    extra: dict[str, str] = field(default_factory=dict)  # the comment, and columns that the instructor added
-    answers: dict[str, str] = field(default_factory=dict)  # a digest of each written answer
-    marked: dict[str, str] = field(default_factory=dict)  # the same, when it got its mark
+ABSENT = "not among the latest submissions"
 
 
 class Gradebook:
-    """The marks for one assignment. Opening it reads what was typed into grades.csv, and writes nothing."""
+    """The marks for one assignment, whose questions are worth `maxima`. Opening it reads the saved sheets."""
 
-    def __init__(self, out: Path, assignment: str, questions: list[Cell]) -> None:
-        self.sheet, self.ledger = out / "grades.csv", out / ".memrl" / "marks.json"
-        self.assignment = assignment
-        self.maxima = {cell.question: cell.points for cell in questions}
-        self.records: dict[str, Record] = {}
-        self.listed: set[str] = set()  # the students that the sheet has rows for
-        if self.ledger.exists():
-            try:
-                saved = json.loads(self.ledger.read_bytes())
-                self.records = {student: Record(**entry) for student, entry in saved["students"].items()}
-            except (ValueError, KeyError, TypeError):
-                raise BadInput(f"'{self.ledger}' is damaged: grade into a new folder with --out.") from None
-            if saved["assignment"] != assignment:
-                raise BadInput(f"'{out}' holds the grades of {saved['assignment']}: choose another --out.")
-        elif self.sheet.exists():
-            raise BadInput(f"'{self.sheet}' exists but was not written there by memrl: choose another --out.")
-        if self.sheet.exists():
-            self.read_sheet()
+    def __init__(self, out: Path, assignment: str, maxima: dict[str, float], overrule: bool = False) -> None:
+        self.out, self.assignment, self.maxima, self.overrule = out, assignment, maxima, overrule
+        self.sheet, self.ledger_file = out / sheets.MAIN, out / ".memrl" / "marks.json"
+        self.messages: list[str] = []  # for the instructor
+        self.read()
 
-    def read_sheet(self) -> None:
-        students = {spreadsheet.text(student).removeprefix("'"): student for student in self.records}
-        for cells in spreadsheet.read(self.sheet, [*LEADING, *self.maxima, "comment"]):
-            student = students.get(cells["student"].removeprefix("'"))
-            if student is None or student in self.listed:
+    def read(self) -> None:
+        """Load the ledger, and merge into it every copy of the sheet that was saved since the last time."""
+        if not self.ledger_file.exists():
+            if self.sheet.exists():
                 raise BadInput(
-                    f"In '{self.sheet}', the row of '{cells['student']}' is a repeat or matches no student: "
-                    "put the name back as it was, or remove the row."
+                    f"'{self.sheet}' exists but was not written there by memrl: choose another --out."
                 )
-            self.listed.add(student)
-            self.read_row(student, cells)
+            self.ledger = Ledger(self.assignment)
+            return
+        self.ledger = Ledger.load(self.ledger_file)
+        if self.ledger.assignment != self.assignment:
+            raise BadInput(
+                f"'{self.out}' holds the grades of {self.ledger.assignment}: choose another --out."
+            )
+        for path in sorted(self.out.iterdir(), key=lambda path: (path != self.sheet, path)):
+            if path.is_file() and not path.name.startswith((".", "~$")):  # those are locks of open files
+                self.read_file(path)
 
-    def read_row(self, student: str, cells: dict[str, str]) -> None:
-        record = self.records[student]
-        ours = {*LEADING, *self.maxima, *record.written}
-        record.extra = {column: cell for column, cell in cells.items() if column not in ours}
-        typed = {}
-        for column, most in (self.maxima | {"score": sum(self.maxima.values())}).items():
-            before = record.written.get(column, "")
-            cell = cells.get(column, before)
-            typed[column] = mark = number(cell)
-            if mark is None and cell.casefold() not in ("", AWAITING):
-                raise self.refusal(student, column, cell, most)
-            if mark is None:
-                record.marks.pop(column, None)
-            elif mark != number(before):
-                if mark > most:
-                    raise self.refusal(student, column, cell, most)
-                record.marks[column] = mark
-                record.marked[column] = record.answers.get(column, "")
-        score = typed.pop("score")
-        if score is not None and any(typed.values()) and score == total(typed):
-            record.marks.pop("score", None)  # only added up, by us or by hand
-        if cells.get("status") == "":
-            record.marked = dict(record.answers)
+    def read_file(self, path: Path) -> None:
+        if path.suffix.lower() not in spreadsheet.TEXT_FILES + spreadsheet.WORKBOOKS:
+            if path.suffix.lower() in (".numbers", ".fods", ".xlsb"):
+                self.tell(
+                    f"{path.name} was not read. If it holds marks, export it as CSV to the same folder."
+                )
+            return
+        known = {column for record in self.ledger.students.values() for column in record.entries}
+        try:
+            data = spreadsheet.load(path)
+            if self.ledger.sheets.get(path.name) == digest(data):
+                return
+            sheet = sheets.read(path, data, self.maxima, known)
+        except BadInput as error:
+            if path == self.sheet:
+                raise
+            self.tell(f"{path.name} was not read. {error}")  # it may be any file, and it is not replaced
+            return
+        if sheet:
+            self.keep_copy(path, data)
+            self.tell(*merge(sheet, self.ledger, self.maxima, self.overrule))
+            self.ledger.sheets[path.name] = digest(data)
+            self.ledger.save(self.ledger_file)
 
-    def refusal(self, student: str, column: str, cell: str, most: float) -> BadInput:
-        return BadInput(
-            f"In '{self.sheet}', {column} for {student} must be a number from 0 to {most:g}, not '{cell}'."
-        )
+    def keep_copy(self, path: Path, data: bytes) -> None:
+        folder, mark = self.ledger_file.with_name("sheets"), digest(data)[:8]
+        make_folder(folder)
+        if not any(folder.glob(f"*_{mark}_*")):
+            with atomic_write(folder / f"{time.strftime('%Y-%m-%d_%H%M%S')}_{mark}_{path.name}") as file:
+                file.write(data)
 
-    def update(self, students: list[str], results: Results) -> list[Row]:
-        """Write grades.csv for `students`, and for any others that it already lists."""
-        rows, table = [], []
-        absent = sorted(self.listed - set(students))
-        self.save()  # the instructor's typing, before the file that holds it is replaced
-        for student in students + absent:
-            record = self.records.setdefault(student, Record())
-            row = self.combine(results.load(student), record)
-            row.notes += ["not among the latest submissions"] * (student in absent)
-            record.written = {
-                "student": spreadsheet.text(student),
-                "score": "" if row.score is None else f"{row.score:g}",
-                "max_score": f"{sum(self.maxima.values()):g}",
-                "status": spreadsheet.text(row.status),
-            } | {name: AWAITING if value is None else f"{value:g}" for name, value in row.points.items()}
-            rows.append(row)
-            table.append(record.written | record.extra)
-        columns = [*LEADING, *self.maxima, "comment", *(column for cells in table for column in cells)]
-        spreadsheet.write(self.sheet, list(dict.fromkeys(columns)), table)
-        self.save()
+    def tell(self, *lines: str) -> None:
+        self.messages += [line for line in lines if line not in self.messages]
+
+    def write(self, standings: Mapping[str, Standing], heirs: Mapping[str, str]) -> list[Row]:
+        """Write grades.csv, after a last look for typing.
+
+        `standings` has everyone who is in the ledger or in the submissions. `heirs` maps a student in the
+        ledger to the name that the same file now goes by, and the marks follow the file.
+        """
+        self.read()
+        records = self.ledger.students
+        for former, student in sorted(heirs.items(), key=lambda pair: not records[pair[0]].entries):
+            if student not in records:
+                records[student] = records.pop(former)
+            elif not records[former].entries:
+                records[former].listed = False
+        rows, deleted = [], []
+        for student, standing in standings.items():
+            if standing.is_current:
+                records.setdefault(student, Record()).listed = True
+            if student in records and records[student].listed:
+                rows.append(row := combine(student, standing, records[student], self.maxima))
+                row.notes += [ABSENT] * (not standing.is_current)
+            elif student in records and records[student].entries:
+                deleted.append(student)
+        if deleted:
+            self.tell(f"You deleted the rows of {listing(deleted)}. Their marks return with a submission.")
+        data = spreadsheet.as_csv(self.next_version(rows, standings))
+        self.ledger.sheets[sheets.MAIN] = digest(data)
+        self.ledger.save(self.ledger_file)
+        with atomic_write(self.sheet) as file:
+            file.write(data)
         return rows
 
-    def combine(self, result: Result, record: Record) -> Row:
-        """A student's row: the instructor's marks over the automatic points."""
-        earned, notes = result.points(), list(result.notes)
-        record.answers = {
-            cell.question: digest(cell.source) for cell, _ in result.cells if cell.role == "written"
-        }
-        points = {
-            name: record.marks.get(name, earned.get(name))
-            for name in self.maxima
-            if name in earned or name in record.marks
-        }
-        for name, mark in record.marks.items():
-            if name in record.answers:
-                if record.marked.get(name) != record.answers[name]:
-                    notes.append(f"the answer to {name} has changed since it was marked")
-            elif name == "score" or (name in earned and mark != earned[name]):
-                notes.append(f"{name} was set by hand")
-        complete = bool(earned) or len(points) == len(self.maxima)
-        score = record.marks.get("score", total(points) if complete else None)
-        return Row(result.student, score, points, notes, record.extra.get("comment", ""))
-
-    def save(self) -> None:
-        students = {student: asdict(record) for student, record in self.records.items()}
-        with atomic_write(self.ledger) as file:
-            file.write(json.dumps({"assignment": self.assignment, "students": students}, indent=1).encode())
-
-
-def number(cell: str) -> float | None:
-    """A mark with a decimal point or comma, or None for anything else."""
-    try:
-        mark = float(cell.replace(",", "."))
-    except ValueError:
-        return None
-    return mark if mark >= 0 else None
-
-
-def total(points: dict[str, float | None]) -> float:
-    return round(sum(filter(None, points.values())), 6)
+    def next_version(self, rows: list[Row], standings: Mapping[str, Standing]) -> spreadsheet.Table:
+        """The table for `rows`, with each row that has changed added to its student's history."""
+        records, ours = [self.ledger.students[row.student] for row in rows], {*FIXED, *self.maxima}
+        filled = (column for record in records for column in record.entries if record.typed(column))
+        own = [column for column in dict.fromkeys([*self.ledger.own_columns, *filled]) if column not in ours]
+        version = self.ledger.version + 1
+        for row, record in zip(rows, records, strict=True):
+            cells = row.cells() | {column: record.typed(column) for column in own if record.typed(column)}
+            written = WrittenRow(version, cells, fingerprints(standings[row.student], self.maxima))
+            last = record.history[-1] if record.history else None
+            is_new = any(last and entry.since > last.since for entry in record.entries.values())
+            if is_new or last != WrittenRow(last.since if last else 0, written.cells, written.work):
+                record.history.append(written)
+                self.ledger.version = version
+        columns = [*LEADING, *self.maxima, ADJUSTMENT, COMMENT, *own, VERSION]
+        table = [columns]
+        for record in records:
+            cells = record.history[-1].cells | {VERSION: stamp(self.ledger.version, record.history[-1])}
+            table.append([cells.get(column, "") for column in columns])
+        return spreadsheet.Table([[spreadsheet.protect(cell) for cell in row] for row in table])

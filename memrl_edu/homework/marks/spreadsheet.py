@@ -1,61 +1,105 @@
-"""CSV that opens correctly in Excel, and that can be read again after Excel has saved it."""
+"""Tables as spreadsheet programs save them, and CSV that those programs open without changing it."""
 
 import csv
 import io
-import itertools
 import re
-import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook
+
 from memrl_edu.errors import BadInput
-from memrl_edu.storage import atomic_write
 
-FORMULA = re.compile(
-    r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])"
-)  # where the separator is ";", a cell starts there too
-NUMERAL = re.compile(r"(?![1-9]\d{0,10}$)\d[\d .,/:eE+%-]*")  # Excel would rewrite 007, 1e5 or 3-4
+MAX_SHEET = 50 * 2**20  # bytes
+TEXT_FILES = (".csv", ".tsv", ".txt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+# What Excel and LibreOffice write. Among all encodings, a few accents are too little to choose by.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 
-
-def text(value: str) -> str:
-    """`value`, with an apostrophe wherever a spreadsheet would otherwise run it or change it."""
-    return f"'{value}" if NUMERAL.fullmatch(value) else FORMULA.sub(r"\1'", value)
-
-
-def write(path: Path, columns: list[str], rows: list[dict[str, str]]) -> None:
-    """Excel reads accents correctly only after a byte-order mark."""
-    table = io.StringIO()
-    writer = csv.DictWriter(table, columns, restval="")
-    writer.writeheader()
-    writer.writerows(rows)
-    with atomic_write(path) as file:
-        file.write(table.getvalue().encode("utf-8-sig"))
+NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+STABLE_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})([.,]\d+)?")
+NUMERAL = re.compile(r"\d[\d .,/:eE+%-]*")  # Excel would rewrite 007, 1e5 or 3-4
+CELL_START, FORMULA = r"(^|[;\t\r\n])", r'(?=[ \xa0"]*[=+\-@])'  # another separator starts a cell too
 
 
-def read(path: Path, columns: list[str]) -> list[dict[str, str]]:
-    """The rows below the heading that has `columns`, whichever separator the spreadsheet's language uses."""
-    known = {column.casefold(): column for column in columns}
+@dataclass
+class Table:
+    rows: list[list[str]]
+    separator: str = ","
+    encoding: str = "utf_8"
+
+
+def load(path: Path) -> bytes:
+    """The bytes of a spreadsheet's file."""
     try:
-        content = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
-        for separator in ",;\t":
-            lines = csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
-            rows = [[cell.strip() for cell in line] for line in lines]
-            for number, row in enumerate(rows):
-                heading = [known.get(cell.casefold().replace(" ", "_"), cell) for cell in row]
-                if set(columns[:2]) <= set(heading):
-                    return [named(path, heading, row) for row in rows[number + 1 :] if any(row)]
+        if path.stat().st_size > MAX_SHEET:
+            raise BadInput(f"Cannot read '{path}': it is larger than {MAX_SHEET // 2**20} MB.")
+        return path.read_bytes()
     except OSError as error:
         raise BadInput(f"Cannot read '{path}': {error.strerror}.") from None
-    except (UnicodeDecodeError, csv.Error):
-        raise BadInput(f"'{path}' is not in UTF-8: open it and save it again as 'CSV UTF-8'.") from None
-    raise BadInput(f"'{path}' has lost its heading: it needs the columns {columns[0]} and {columns[1]}.")
 
 
-def named(path: Path, heading: list[str], row: list[str]) -> dict[str, str]:
-    """A row by column. Anything that could not be written back is refused, so that it is not lost."""
-    cells: dict[str, str] = {}
-    for column, cell in itertools.zip_longest(heading, row, fillvalue=""):
-        if cell and (not column or column in cells):
-            raise BadInput(f"In '{path}', the column that holds '{cell}' needs a heading of its own.")
-        if column:
-            cells.setdefault(column, cell)
-    return cells
+def readings(path: Path, data: bytes, padded: bool = True) -> Iterator[Table]:
+    """The tables that a file may hold: one for each worksheet, or for each separator that CSV may have.
+
+    If it may be `padded`, spaces after a separator are dropped.
+    """
+    if path.suffix.lower() in WORKBOOKS:
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            worksheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+            ]
+        except CalamineError as error:
+            raise BadInput(f"Cannot read '{path}' ({error}): save it as 'CSV UTF-8'.") from None
+        for cells in worksheets:
+            yield Table([[shown(c) if isinstance(c, float) else str(c) for c in row] for row in cells])
+        return
+    text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    if text is None:
+        raise BadInput(f"Cannot tell the encoding of '{path}': open it and save it as 'CSV UTF-8'.")
+    for separator in ",;\t":
+        lines = io.StringIO(str(text), newline=None)
+        with suppress(csv.Error):  # strict, because a quotation mark left open would swallow the rows below
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True))
+            yield Table(rows, separator, text.encoding)
+
+
+def as_csv(table: Table) -> bytes:
+    """A table in UTF-8, with the byte-order mark that Excel needs.
+
+    A cell that holds any of the three separators is quoted, because LibreOffice splits at all of them.
+    """
+
+    def quoted(cell: str) -> str:
+        return '"' + cell.replace('"', '""') + '"' if re.search(r'[,;\t"\r\n]', cell) else cell
+
+    return "".join(table.separator.join(map(quoted, row)) + "\r\n" for row in table.rows).encode("utf-8-sig")
+
+
+def protect(value: str) -> str:
+    """`value`, with an apostrophe wherever a spreadsheet would otherwise run it or change it."""
+    if STABLE_NUMBER.fullmatch(value):
+        return value
+    return f"'{value}" if NUMERAL.fullmatch(value) else re.sub(CELL_START + FORMULA, r"\1'", value)
+
+
+def unprotect(cell: str) -> str:
+    """The value that `protect` was given."""
+    if cell.startswith("'") and NUMERAL.fullmatch(cell[1:]):
+        return cell[1:]
+    return re.sub(f"{CELL_START}'{FORMULA}", r"\1", cell)
+
+
+def number(cell: str) -> float | None:
+    """A number with a decimal point or comma, or None for anything else."""
+    cell = cell.strip().replace("\N{MINUS SIGN}", "-")
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else None
+
+
+def shown(value: float) -> str:
+    """A number as a cell, without the noise of floating-point sums."""
+    return f"{round(value, 6) + 0.0:.15g}"

@@ -1,25 +1,22 @@
 """Running cells as Jupyter would, without the cost of a kernel."""
 
 import ast
-import base64
+import codeop
 import dis
 import functools
-import io
 import linecache
-import sys
 import types
 from collections.abc import Callable, Collection
-from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import dataclass, field
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn
 
 from memrl_edu.errors import is_from_stub
 from memrl_edu.homework import comparing, selfcheck, traps
 from memrl_edu.homework.notebooks import Role
-
-MAX_OUTPUT = 5000  # characters kept of what one cell prints
-MAX_FIGURES = 4  # kept of one cell
-MAX_FIGURE = 300_000  # bytes
+from memrl_edu.homework.outputs import Output
+from memrl_edu.homework.running import obstacles, screen
+from memrl_edu.homework.running.screen import SCREEN
 
 # stopped: by a limit, exit() or input(), none of which a student's own Jupyter would have shown as an error.
 State = Literal["ok", "unanswered", "wrong", "error", "stopped"]
@@ -34,33 +31,25 @@ class Outcome:
     state: State = "ok"
     diagnosis: str = ""
     evidence: str = ""
-    output: str = ""
-    figures: list[str] = field(default_factory=list)  # PNG, in base64
+    obstacle: str = ""  # the cause of a failure, if it may lie outside the student's answer
+    outputs: list[Output] = field(default_factory=list)
 
 
 class Stop(BaseException):
     """Raised by exit() and input(). `except Exception` does not swallow it."""
 
 
-class Head(io.StringIO):
-    """Keeps the start of what is printed, however much follows."""
-
-    def write(self, text: str) -> int:
-        super().write(text[: max(0, MAX_OUTPUT - self.tell())])
-        return len(text)
-
-    def close(self) -> None:
-        """Stay readable, whatever the cell does."""
-
-
 class Interpreter:
     """One notebook's variables, and the means to run its cells."""
 
     def __init__(self) -> None:
+        self.shell = functools.cache(lambda: screen.start_shell(self.names))  # IPython is slow to import
         self.names: dict[str, Any] = {
             "__name__": "__main__",
-            "display": print,
-            "get_ipython": functools.cache(self.make_shell),
+            "_Missing": obstacles.Missing,
+            "_show_last": self.show_last,
+            "display": self.display,
+            "get_ipython": self.shell,
             "input": functools.partial(stop, ASKED),
             "exit": functools.partial(stop, EXITED),
             "quit": functools.partial(stop, EXITED),
@@ -68,6 +57,7 @@ class Interpreter:
         self.given: dict[str, Any] = {}  # what the instructor's cells defined
         self.saved: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}
         self.toolkit = {module: dict(vars(module)) for module in (comparing, selfcheck, traps)}
+        self.compile: Callable[..., types.CodeType] = codeop.Compile()  # remembers `from __future__ import`
 
     def save(self, key: str) -> None:
         """Remember what every name refers to now."""
@@ -85,7 +75,8 @@ class Interpreter:
         source: str,
         role: Role,
         skip: Collection[int] = (),
-        starting: Callable[[int], None] = lambda index: None,
+        starting: Callable[[int | None], None] = lambda index: None,
+        draws: bool = False,
     ) -> Outcome:
         """Run a cell, but for the statements numbered in `skip`, calling `starting` before each other one.
 
@@ -97,60 +88,67 @@ class Interpreter:
             for module, contents in self.toolkit.items():
                 vars(module).update(contents)
         try:
-            statements = compile_cell(source)
+            statements = self.statements(source, role)
         except (SyntaxError, ValueError, RecursionError) as error:
-            return Outcome("error", "The cell is not valid Python.", f"  {error}")
-        outcome, printed = Outcome(), Head()
-        with redirect_stdout(printed), redirect_stderr(printed):
+            return Outcome("error", "The cell is not valid Python.", f"  {error}", obstacles.INVALID)
+        SCREEN.clear(draws)
+        outcome = Outcome()
+        with redirect_stdout(SCREEN.outputs), redirect_stderr(SCREEN.outputs):
             for index, statement in enumerate(statements):
                 if index not in skip:
                     starting(index)
-                    outcome = execute(statement, names) or outcome
-                # An error ends a cell, but only a test ends at a statement that was merely stopped.
-                stopped = index in skip or outcome.state == "stopped"
-                if outcome.state not in ("ok", "stopped") or (stopped and role == "test"):
+                    failure = execute(statement, names)
+                    outcome = failure if failure and not outcome.obstacle else outcome
+                # An error ends a cell. But one that the student may not have seen ends only a test.
+                excused = bool(index in skip or outcome.state == "stopped" or outcome.obstacle)
+                if (role == "test") if excused else (outcome.state != "ok"):
                     break
+            starting(None)
+            SCREEN.show_figures()
         if role in ("given", "test"):
             defined = {name: names[name] for name in assigned(statements) if name in names}
             self.given.update(defined)
             self.names.update(defined)
-        outcome.output = printed.getvalue()
+        outcome.outputs = SCREEN.outputs.kept
         return outcome
 
-    def make_shell(self) -> Any:
-        """IPython takes a while to import, so it waits until a cell uses a magic."""
-        from IPython.core.interactiveshell import InteractiveShell
-        from traitlets.config import Config
+    def statements(self, source: str, role: Role) -> list[types.CodeType]:
+        """A cell's statements, with IPython's % and ! lines turned into Python."""
+        try:
+            tree = ast.parse(source, "the cell")
+        except SyntaxError:
+            from IPython.core.inputtransformer2 import TransformerManager
 
-        class Shell(InteractiveShell):
-            def enable_gui(self, gui: str | None = None) -> None:
-                """There is no screen."""
+            source = TransformerManager().transform_cell(source)
+            tree = ast.parse(source, "the cell")
+        if "IPython" in source:  # its display() needs a shell
+            self.shell()
+        if role in ("answer", "own"):
+            tree = obstacles.LenientImports().visit(tree)
+        if tree.body and isinstance(last := tree.body[-1], ast.Expr) and not source.rstrip().endswith(";"):
+            call = ast.Call(ast.Name("_show_last", ast.Load()), [last.value], [])
+            last.value = ast.fix_missing_locations(ast.copy_location(call, last))
+        filename = f"cell {hash(source):x}"
+        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+        return [self.compile(ast.Module([statement], []), filename, "exec") for statement in tree.body]
 
-            def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
-                return None, "agg"
+    def show_last(self, value: object) -> None:
+        """Show a cell's last value."""
+        with suppress(Exception):
+            if not screen.is_plain(value):
+                self.display(value)
+            elif value is not None:
+                print(repr(value))
 
-        ours = dict(self.names)
-        shell = Shell.instance(user_ns=self.names, config=Config(HistoryManager={"enabled": False}))
-        self.names.update(ours)  # IPython has put in an exit() of its own
-        return shell
+    def display(self, *values: object, **options: Any) -> Any:
+        from IPython.display import display
+
+        self.shell()
+        return display(*values, **options)
 
 
 def stop(reason: str, *arguments: object) -> NoReturn:
     raise Stop(reason)
-
-
-def compile_cell(source: str) -> list[types.CodeType]:
-    """A cell's statements, with IPython's % and ! lines turned into Python."""
-    try:
-        tree = ast.parse(source, "the cell")
-    except SyntaxError:
-        from IPython.core.inputtransformer2 import TransformerManager
-
-        source = TransformerManager().transform_cell(source)
-        tree = ast.parse(source, "the cell")
-    filename = f"cell {hash(source):x}"
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    return [compile(ast.Module([statement], []), filename, "exec") for statement in tree.body]
 
 
 def assigned(statements: list[types.CodeType]) -> set[str]:
@@ -166,7 +164,7 @@ def execute(statement: types.CodeType, names: dict[str, Any]) -> Outcome | None:
     except MemoryError:  # a variable may still hold the memory, so only a new process is safe
         raise
     except BaseException as error:
-        return explain(error)
+        return replace(explain(error), obstacle=obstacles.obstacle(error))
     return None
 
 
@@ -186,21 +184,3 @@ def explain(error: BaseException) -> Outcome:
         case _:
             diagnosis = traps.explain_error(error) or "Your code raised an error."
     return Outcome("error", diagnosis, f"  {selfcheck.locate(error)}")
-
-
-def take_figures(keep: bool) -> list[str]:
-    """Close the figures that a cell has left open, as Jupyter does, and return them if they are wanted."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    if pyplot is None:
-        return []
-    figures = []
-    for number in pyplot.get_fignums()[: MAX_FIGURES * keep]:
-        png = io.BytesIO()
-        try:
-            pyplot.figure(number).savefig(png, format="png", dpi=80)
-        except Exception:  # a label that cannot be typeset costs only the picture
-            continue
-        if png.tell() <= MAX_FIGURE:
-            figures.append(base64.b64encode(png.getvalue()).decode())
-    pyplot.close("all")
-    return figures

@@ -12,12 +12,15 @@ from memrl_edu.errors import BadInput
 
 PACKAGE = Path(__file__).parents[2]
 SCRATCH = 256 * 2**20  # bytes, in each folder that can be written
+APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+IN_WORKER = "MEMRL_IN_WORKER"
 ENVIRONMENT = {
+    IN_WORKER: "1",
     "PYTHONPATH": str(PACKAGE.parent),
     "PYTHONUSERBASE": site.getuserbase(),
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
-    "MPLBACKEND": "agg",
+    "MPLBACKEND": "module://memrl_edu.homework.running.backend",
     "OPENBLAS_NUM_THREADS": "1",  # the cores are shared out by submission
     "OMP_NUM_THREADS": "1",
     "PIP_NO_INDEX": "1",  # a leftover `%pip install` fails at once
@@ -28,7 +31,9 @@ def confinement(private: Iterable[Path]) -> list[str]:
     """The words to put before a command to confine it. `private` is hidden even in Python's folders."""
     bwrap = shutil.which("bwrap") if sys.platform == "linux" else None
     if bwrap is None:
-        raise unavailable("bubblewrap is not installed" if sys.platform == "linux" else "it needs Linux")
+        if sys.platform != "linux":
+            raise unavailable("it needs Linux", "Grade on a Linux machine")
+        raise unavailable("bubblewrap is not installed", "Install it, as with `sudo apt install bubblewrap`")
     options = subprocess.run([bwrap, "--help"], capture_output=True, check=False).stdout
     size = ["--size", str(SCRATCH)] if b"--size" in options else []  # since bubblewrap 0.7
     words = [bwrap, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
@@ -55,7 +60,11 @@ def confinement(private: Iterable[Path]) -> list[str]:
         check=False,
     )
     if trial.returncode:
-        raise unavailable(trial.stderr.strip().rpartition("\n")[2] or "bubblewrap failed")
+        if APPARMOR.exists() and APPARMOR.read_bytes().strip() == b"1":
+            cure = "Give it the AppArmor profile that docs/grading.md shows under Confinement"
+            raise unavailable("AppArmor keeps bubblewrap from making user namespaces", cure)
+        reason = trial.stderr.strip().rpartition("\n")[2] or "bubblewrap failed"
+        raise unavailable(reason, "Allow unprivileged user namespaces")
     return words
 
 
@@ -79,8 +88,8 @@ def visible() -> list[Path]:
     return sorted(path for path in paths if path.exists() and not paths.intersection(path.parents))
 
 
-def unavailable(reason: str) -> BadInput:
+def unavailable(reason: str, cure: str) -> BadInput:
     return BadInput(
-        f"Students' code cannot be confined here ({reason}). "
-        "Pass --unconfined to accept that it runs with access to all your files and the network."
+        f"Students' code cannot be confined here ({reason}). {cure}, or pass --unconfined to accept that it "
+        "runs with access to all your files and the network."
     )

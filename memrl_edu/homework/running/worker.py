@@ -1,4 +1,4 @@
-"""The process that runs a notebook's code. It takes one JSON request a line from `running.py`.
+"""The process that runs a notebook's code. It takes one JSON request a line from `process.py`.
 
 Requests and replies travel on private copies of the standard streams, and each reply repeats its request's
 random token, so nothing that a cell prints or writes can pass for a result.
@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from memrl_edu.homework.running.interpreter import Interpreter, take_figures
+from memrl_edu.homework.running.interpreter import Interpreter
 
 OUT_OF_MEMORY = 77  # the exit code
 
@@ -37,9 +37,9 @@ def main() -> None:
             interpreter.restore(request["name"])
         elif request["role"] == "test":
             interpreter.save(request["name"])
-        outcome = interpreter.run(request["source"], request["role"], request["skip"], partial(reply, "at"))
-        reply("at", None)
-        outcome.figures = take_figures(request["figures"])
+        outcome = interpreter.run(
+            request["source"], request["role"], request["skip"], partial(reply, "at"), request["figures"]
+        )
         reply("outcome", asdict(outcome))
 
 

@@ -1,16 +1,15 @@
-"""Telling whose files are whose, in a folder or a zip. Files are only ever read: nothing is unpacked."""
+"""The files in a folder or a zip, and in the zips inside it. They are only ever read: nothing is unpacked."""
 
 import io
+import os
 import re
 import unicodedata
 import zipfile
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import takewhile
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -19,33 +18,29 @@ from memrl_edu.homework.notebooks import MAX_NOTEBOOK
 
 MAX_FILES = 50_000
 MAX_UNPACKED = 4 * 2**30  # bytes
-MAX_NOTEBOOKS = 100  # from one student, who may hand in the whole course
+MAX_INNER_FILES = 2000  # in a zip that is itself among the submissions
+MAX_NESTING = 2  # a student's zip, in the zip of a class, in a folder
 
-# Moodle's assign/classes/downloader.php: FULL NAME_ID_assignsubmission_PLUGIN, as a folder or a prefix.
-MOODLE = re.compile(r"(.+?)_assignsubmission_")
-# Canvas's content_zipper.rb: NAME[_LATE]_USER_ATTACHMENT_FILE, or [LATE_]anon_CODE in place of name and user.
-CANVAS = re.compile(
-    r"(?:(?P<name>[^\W\d]\w*?)_)??(?P<late>LATE_)?(?P<user>(?<=_)[1-9]\d*|anon_[^\W_]+)"
-    r"_(?:(?P<upload>[1-9]\d*)_.+|(?:text|link)\.html)"
-)
-# What browsers, file managers, Jupyter, Colab and people add to the name of another copy.
-COPY = re.compile(
-    r"^copy of |( ?\(\d+\)|[ _-]+(copy( ?\d+)?|v\d+|final|resubmi[a-z]*|revised))+$", re.IGNORECASE
-)
+CHECKPOINTS = ".ipynb_checkpoints"
+# What systems and tools leave in a folder. Moodle's folder for a student with one name starts with a dot too.
 CLUTTER = re.compile(
-    r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|.*-checkpoint\.ipynb", re.DOTALL
+    r"\._.*|~\$.*|\.(?!.*(ipynb|_assignsubmission_))\S+|__MACOSX|__pycache__|site-packages|node_modules"
+    r"|Thumbs\.db|desktop\.ini",
+    re.DOTALL,
 )
-NOT_A_NAME = {"", "submissions", "submitted", "exercises", "untitled"}
-PAPERWORK = (".csv", ".xlsx", ".txt", ".md")
 
 
 @dataclass(frozen=True)
 class File:
-    parts: tuple[str, ...]  # its path; that of an empty folder ends with ""
+    parts: tuple[str, ...]  # its path; that of a folder ends with ""
     modified: tuple[float, ...]
     read: Callable[[], bytes]
-    upload: int = 0  # Canvas's number for it
+    attempt: tuple[int, ...] = ()  # greater for a later attempt, where the path tells
     late: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
 
     @property
     def path(self) -> str:
@@ -53,97 +48,92 @@ class File:
 
     @property
     def is_notebook(self) -> bool:
-        return ".ipynb" in self.parts[-1].lower()  # a browser may have added .txt or .json
+        """A browser may have added .txt or .json. A zip is still here only if it could not be opened."""
+        return bool(re.search(r"\.ipynb(?!_checkpoints)", self.name, re.IGNORECASE)) or self.is_zip
 
     @property
     def is_zip(self) -> bool:
-        return self.parts[-1].lower().endswith(".zip")
+        return self.name.lower().endswith(".zip")
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return "-checkpoint.ipynb" in self.name
 
     @property
     def recency(self) -> tuple[object, ...]:
-        """Later for a later version: by Canvas's upload number, then a number in the name, then the date."""
-        number = re.search(r"(?:\(|[ _-]v)(\d+)\)?$", stem(self.parts[-1]))
-        return self.upload, int(number[1]) if number else 0, self.modified, self.parts
-
-
-@contextmanager
-def open_submissions(path: Path, assignment: str) -> Iterator[dict[str, list[File]]]:
-    """Each student's files, by name."""
-    try:
-        archive = None if path.is_dir() or path.suffix == ".ipynb" else open_zip(path)
-        files = list(folder_files(path) if archive is None else zip_files(archive))
-    except OSError as error:
-        raise BadInput(f"Cannot read '{error.filename or path}': {error.strerror}.") from None
-    except BadInput as error:
-        raise BadInput(f"Cannot read '{path}': {error}.") from None
-    try:
-        if not any(file.is_notebook or file.is_zip for file in files):
-            raise BadInput(f"There are no notebooks in '{path}'.")
-        yield by_student(files, assignment)
-    finally:
-        if archive:
-            archive.close()
-
-
-def by_student(files: list[File], assignment: str) -> dict[str, list[File]]:
-    """Group files by owner, looking through any folders that wrap the whole class."""
-    folders = [file.parts[:-1] for file in files if file.is_notebook or file.is_zip]
-    depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
-    below = {tidy(file.parts[depth:], assignment) for file in files if file.is_notebook or file.is_zip}
-    wrapper = folders[0][:depth]
-    if len(below - {""}) < 2:  # one student's folder, so only a name such as "submissions" is looked through
-        wrapper = tuple(takewhile(lambda name: not tidy((name, ""), assignment), wrapper))
-    # Canvas numbers every upload differently, unlike a date in a name such as hw_2026_10_ann.ipynb.
-    uploads = Counter(match["upload"] for file in files if (match := CANVAS.fullmatch(file.parts[-1])))
-    students = defaultdict(list)
-    for file in files:
-        parts = file.parts[sum(takewhile(bool, map(str.__eq__, wrapper, file.parts[:-1]))) :]
-        canvas = CANVAS.fullmatch(parts[0]) if len(parts) == 1 else None
-        if moodle := next(filter(None, map(MOODLE.match, file.parts)), None):
-            students[moodle[1]].append(file)
-        elif canvas and (not canvas["upload"] or uploads[canvas["upload"]] == 1):
-            owner = "_".join(filter(None, canvas.group("name", "user")))  # the number tells namesakes apart
-            students[owner].append(
-                replace(file, upload=int(canvas["upload"] or 0), late=bool(canvas["late"]))
-            )
-        elif len(parts) > 1 or file.is_notebook or (parts[0] and not parts[0].lower().endswith(PAPERWORK)):
-            names = (tidy(parts[start:], assignment) for start in range(len(parts)))
-            students[next(filter(None, names), stem(parts[0]))].append(file)
-    return dict(sorted(students.items(), key=lambda item: (item[0].casefold(), item[0])))
-
-
-def tidy(parts: tuple[str, ...], assignment: str) -> str:
-    """The name in the first part of a path, without the assignment's name or the marks of a copy."""
-    name = parts[0] if len(parts) > 1 else stem(parts[0])
-    titles = "|".join(map(re.escape, (assignment, assignment.partition("_")[0])))
-    title = re.compile(rf"^({titles})($|[ _-]+)|[ _-]+({titles})(?=$|[ _-])", re.IGNORECASE)
-    name = title.sub("", COPY.sub("", name))
-    return "" if name.strip().casefold() in NOT_A_NAME else name.strip()
+        """Greater for a later version: by the attempt, then a number in the name, then the date."""
+        number = re.search(r"(?:\(|[ _-]v)(\d{1,2})\)?$", stem(self.name))
+        return (
+            self.attempt,
+            not self.is_checkpoint,
+            int(number[1]) if number else 0,
+            self.modified,
+            self.parts,
+        )
 
 
 def stem(name: str) -> str:
     return re.sub(r"\.ipynb.*$|\.\w{1,5}$", "", name, count=1, flags=re.IGNORECASE)
 
 
-def clean(parts: list[str]) -> tuple[str, ...] | None:
-    """A path in one Unicode form (macOS stores accents apart), or None for an operating system's clutter."""
-    kept = [part for part in parts[:-1] if part not in ("", ".", "..")] + parts[-1:]
+@contextmanager
+def open_files(path: Path) -> Iterator[list[File]]:
+    """Every file in a folder or a zip, or a lone notebook."""
+    with ExitStack() as stack:
+        stack.callback(open_inner_zip.cache_clear)
+        try:
+            if path.is_dir() or path.suffix == ".ipynb":
+                outer = list(folder_files(path))
+            else:
+                archive = stack.enter_context(open_zip(path))
+                outer = list(zip_files(archive, partial(read_entry, archive)))
+        except OSError as error:
+            raise BadInput(f"Cannot read '{error.filename or path}': {error.strerror}.") from None
+        except BadInput as error:
+            raise BadInput(f"Cannot read '{path}': {error}.") from None
+        files = without_spare_checkpoints(list(with_zips_opened(outer, MAX_NESTING)))
+        if not any(file.is_notebook for file in files):
+            raise BadInput(f"There are no notebooks in '{path}'.")
+        yield files
+
+
+def without_spare_checkpoints(files: list[File]) -> list[File]:
+    """Jupyter's folder of checkpoints counts only where the notebooks beside it are all gone."""
+    saved = {file.parts[:-1] for file in files if file.is_notebook}
+    return [
+        file
+        for file in files
+        if CHECKPOINTS not in file.parts
+        or (file.is_notebook and file.parts[: file.parts.index(CHECKPOINTS)] not in saved)
+    ]
+
+
+def clean(parts: Iterable[str]) -> tuple[str, ...] | None:
+    """A path in one Unicode form (macOS stores accents apart), or None for clutter."""
+    *folders, name = parts
+    kept = [*(folder for folder in folders if folder not in ("", ".", "..")), name]
     if any(map(CLUTTER.fullmatch, kept)):
         return None
     return tuple(unicodedata.normalize("NFC", part.encode(errors="replace").decode()[:255]) for part in kept)
 
 
 def folder_files(root: Path) -> Iterator[File]:
-    """The files in a folder, or a lone notebook."""
     if not root.is_dir():
-        yield File(
-            clean([root.name]) or (root.name,), (root.stat().st_mtime,), partial(read_file, root.resolve())
-        )
-    for count, path in enumerate(root.rglob("*")):
-        if count >= MAX_FILES:
+        parts = clean([root.name]) or (root.name,)
+        yield File(parts, (root.stat().st_mtime,), partial(read_file, root.resolve()))
+        return
+
+    def refuse(error: OSError) -> None:
+        raise error  # a folder that cannot be listed may hold somebody's work
+
+    count = 0
+    for folder, folders, names in os.walk(root, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not CLUTTER.fullmatch(name))
+        if (count := count + len(folders) + len(names)) > MAX_FILES:
             raise BadInput(f"it holds more than {MAX_FILES:,} files")
-        if parts := clean([*path.relative_to(root).parts, *[""] * path.is_dir()]):
-            yield File(parts, (path.lstat().st_mtime,), partial(read_file, path))
+        for path in (Path(folder, name) for name in [*folders, *sorted(names)]):
+            if found := clean([*path.relative_to(root).parts, *[""] * path.is_dir()]):
+                yield File(found, (path.lstat().st_mtime,), partial(read_file, path))
 
 
 def read_file(path: Path) -> bytes:
@@ -171,10 +161,10 @@ def open_zip(source: Path | IO[bytes]) -> zipfile.ZipFile:
     return archive
 
 
-def zip_files(archive: zipfile.ZipFile) -> Iterator[File]:
+def zip_files(archive: zipfile.ZipFile, read: Callable[[zipfile.ZipInfo], bytes]) -> Iterator[File]:
     for entry in archive.filelist:
         if parts := clean(re.split(r"[/\\]", entry.filename)):
-            yield File(parts, entry.date_time, partial(read_entry, archive, entry))
+            yield File(parts, entry.date_time, partial(read, entry))
 
 
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
@@ -188,12 +178,34 @@ def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         raise BadInput("the file is corrupt or encrypted") from None
 
 
-def notebooks_in(file: File) -> list[File]:
-    """The file if it is a notebook, or the notebooks inside if it is a student's own zip."""
-    if not file.is_zip:
-        return [file] if file.is_notebook else []
+def with_zips_opened(files: Iterable[File], nesting: int) -> Iterator[File]:
+    """The files, with each zip as a folder. One that cannot be opened stays, and says why when it is read."""
+    for file in files:
+        try:
+            yield from files_inside(file, nesting) if file.is_zip else [file]
+        except BadInput as error:
+            yield replace(file, read=partial(fail, str(error)))
+
+
+def files_inside(file: File, nesting: int) -> list[File]:
+    if not nesting:
+        raise BadInput("the zip lies inside too many other zips")
+    inside = zip_files(open_inner_zip(file), lambda entry: read_entry(open_inner_zip(file), entry))
+    found = [replace(file, parts=(*file.parts, ""))]  # so that an empty zip has an owner too
+    for inner in with_zips_opened(inside, nesting - 1):
+        if len(found) > MAX_INNER_FILES:
+            raise BadInput(f"the zip holds more than {MAX_INNER_FILES:,} files")
+        found.append(replace(inner, parts=file.parts + inner.parts))
+    return found
+
+
+@lru_cache(maxsize=MAX_NESTING)  # so that a class's zips are never all in memory
+def open_inner_zip(file: File) -> zipfile.ZipFile:
     data = file.read()
     if len(data) > MAX_NOTEBOOK:
         raise BadInput(f"the file is larger than {MAX_NOTEBOOK // 2**20} MB")
-    inside = (inner for inner in zip_files(open_zip(io.BytesIO(data))) if inner.is_notebook)
-    return [replace(inner, parts=file.parts + inner.parts, upload=file.upload) for inner in inside]
+    return open_zip(io.BytesIO(data))
+
+
+def fail(reason: str) -> bytes:
+    raise BadInput(reason)

@@ -1,0 +1,92 @@
+"""Reading a saved copy of grades.csv into rows, whatever has happened to its headings."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from memrl_edu.errors import BadInput
+from memrl_edu.homework.marks import spreadsheet
+from memrl_edu.homework.marks.columns import AWAITING, FIXED, MAX_SCORE, STUDENT, VERSION
+
+MAIN = "grades.csv"
+
+
+@dataclass
+class Sheet:
+    path: Path
+    columns: list[str]
+    rows: list[dict[str, str]]
+    encoding: str
+
+    @property
+    def is_main(self) -> bool:
+        return self.path.name == MAIN
+
+    def shows(self, cell: str, value: str) -> bool:
+        """Whether `cell` is what a spreadsheet makes of `value` when nobody types over it."""
+        value = tidy(value)
+        if cell == value or {cell.casefold(), value} <= {"", AWAITING}:
+            return True
+        if (number := spreadsheet.number(cell)) is not None:
+            return number == spreadsheet.number(value)
+        if self.encoding != "cp1252":
+            return False
+        # That encoding lacks most letters. Each is saved as a similar one or "?", and an emoji may be two.
+        return any(
+            len(cell) == len(text)
+            and all(a == b or not b.encode("cp1252", "ignore") for a, b in zip(cell, text, strict=True))
+            for text in (value, re.sub("[\U00010000-\U0010ffff]", r"\g<0>\g<0>", value))
+        )
+
+
+def read(path: Path, data: bytes, questions: Collection[str], others: Collection[str]) -> Sheet | None:
+    """The copy of grades.csv in a file, or None if it holds none. `others` are further known columns."""
+    found = []
+    for table in spreadsheet.readings(path, data):
+        rows = ([tidy(spreadsheet.unprotect(cell.strip())) for cell in row] for row in table.rows)
+        for row in rows:  # a title may stand above the heading
+            heading = recognise(row, [*FIXED, *questions], others)
+            if {MAX_SCORE, VERSION, *questions} & set(heading) and sum(map(bool, heading)) > 1:
+                below = [by_column(path, heading, row) for row in rows if any(row)]
+                found.append(Sheet(path, [name for name in heading if name], below, table.encoding))
+    with_students = [sheet for sheet in found if STUDENT in sheet.columns]
+    if found and not with_students:
+        raise BadInput(f"'{path}' has no column headed '{STUDENT}': put that heading back.")
+    if path.name == MAIN and not found:
+        raise BadInput(
+            f"'{path}' has lost its heading, or has a quotation mark that is not closed. Mend it, or move it "
+            "away to get a new one with the marks that were read before."
+        )
+    if len(with_students) > 1:
+        raise BadInput(f"'{path}' has grades on several worksheets: save each as a file of its own.")
+    return with_students[0] if with_students else None
+
+
+def recognise(row: list[str], ours: list[str], others: Collection[str]) -> list[str]:
+    """A row as a heading, in which `Comments` is `comment`, and `Read the curve (3)` is `read_the_curve`."""
+    missing = {essence(column): column for column in ours if column not in row}
+    return [cell if cell in ours or cell in others else missing.get(essence(cell), cell) for cell in row]
+
+
+def essence(heading: str) -> str:
+    """A heading without its case, its punctuation, a plural s, or a remark such as `(3)` or `/3`."""
+    return re.sub(r"[(\[/].*|[\W_]", "", heading.casefold()).removesuffix("s")
+
+
+def by_column(path: Path, heading: list[str], row: list[str]) -> dict[str, str]:
+    """A row by column. A cell that has no column of its own is refused, so that it is not lost."""
+    cells: dict[str, str] = {}
+    for column, cell in itertools.zip_longest(heading, row, fillvalue=""):
+        if cell and (not column or column in cells):
+            raise BadInput(f"In '{path}', the column that holds '{cell}' needs a heading of its own.")
+        if column and len(cells) < len(row):  # a row that was cut short says nothing of the other columns
+            cells.setdefault(column, cell)
+    return cells
+
+
+def tidy(text: str) -> str:
+    """Text in one Unicode form, with one kind of line end."""
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).strip()

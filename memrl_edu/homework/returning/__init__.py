@@ -1,0 +1,1 @@
+"""Returning grades: the uploads for Canvas and Moodle, and an autograder for Gradescope."""
