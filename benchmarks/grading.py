@@ -6,6 +6,7 @@ Fails unless it gives the same points at least three times as fast, in linear ti
 import argparse
 import copy
 import csv
+import os
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,9 @@ class Cost:
 def measure(folder: Path, *command: str) -> Cost:
     started, peak = time.perf_counter(), 0
     quiet = subprocess.DEVNULL
-    process = psutil.Popen([sys.executable, *command], cwd=folder, stdout=quiet, stderr=quiet)
+    # nbgrader looks for alembic on the PATH.
+    env = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])}
+    process = psutil.Popen([sys.executable, *command], cwd=folder, env=env, stdout=quiet, stderr=quiet)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
