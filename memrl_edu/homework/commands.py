@@ -96,6 +96,9 @@ def release(
     if check and stale:
         raise typer.Exit(1)
     typer.echo("The student editions are up to date.")
-    for name in (names or assignments(exercises)) if gradescope else []:
-        path, points = build(exercises, name)
-        typer.echo(f"Wrote '{path}', worth {points:g} points. It holds the solutions: do not hand it out.")
+    if gradescope:
+        for name in names or assignments(exercises):
+            path, points = build(exercises, name)
+            typer.echo(
+                f"Wrote '{path}', worth {points:g} points. It holds the solutions: do not hand it out."
+            )

@@ -1,5 +1,7 @@
 """`memrl grade`: from a class's submissions to grades, feedback and a summary."""
 
+from collections import Counter
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +15,7 @@ from memrl_edu import checks
 from memrl_edu.errors import BadInput
 from memrl_edu.homework.assessing.assessor import Assessor
 from memrl_edu.homework.assessing.choosing import attempts
-from memrl_edu.homework.assessing.results import Result, Results
+from memrl_edu.homework.assessing.results import Result, Results, Standing
 from memrl_edu.homework.assignment import Assignment
 from memrl_edu.homework.editions import EXERCISES, master_path
 from memrl_edu.homework.feedback import pages
@@ -23,7 +25,7 @@ from memrl_edu.homework.returning.upload import Upload, read_roster
 from memrl_edu.homework.running import sandbox
 from memrl_edu.homework.running.process import Limits, Setting
 from memrl_edu.homework.submissions.files import open_files
-from memrl_edu.homework.submissions.owners import Submission, take_roll
+from memrl_edu.homework.submissions.owners import Submission, group_by_student
 from memrl_edu.storage import make_folder
 
 
@@ -80,24 +82,26 @@ def grade(
     results = Results(out / ".memrl" / "results")
     with open_files(submissions) as files:
         homework = Assignment.load(exercises, assignment)
-        # A slip in either sheet is refused before the long part.
+        # A mistake in either sheet is refused before the long part.
         roster = read_roster(Path(gradebook).expanduser(), homework, column) if gradebook else None
         marks = Gradebook(out, assignment, homework.maxima, overrule)
-        roll = take_roll(files, submissions.resolve().name, assignment, partial(attempts, homework.edition))
+        download = group_by_student(
+            files, submissions.resolve().name, assignment, partial(attempts, homework.edition)
+        )
         make_folder(results.folder)
         make_folder(out / "feedback")
         assessor = Assessor(homework, Setting(limits, confinement, homework.files))
-        assess_all(assessor, roll.students, results, jobs, rerun)
+        assess_all(assessor, download.students, results, jobs, rerun)
 
-    everyone = [*roll.students, *sorted(marks.ledger.students.keys() - roll.students.keys())]
-    standings = {student: results.load(student).standing(student in roll.students) for student in everyone}
-    owners = {file.path: student for student, handed in roll.students.items() for file in handed.files}
-    heirs = {name: owners[s.file] for name, s in standings.items() if not s.is_current and s.file in owners}
-    rows = marks.write(standings, heirs)
+    everyone = [*download.students, *sorted(marks.ledger.students.keys() - download.students.keys())]
+    standings = {
+        student: results.load(student).standing(student in download.students) for student in everyone
+    }
+    rows = marks.write(standings, new_names(standings, download.students, marks.ledger.students))
     pages.write(out, homework, rows, results)
 
     messages = [
-        f"Passed over {file.path}, which is feedback and not a submission." for file in roll.passed_over
+        f"Passed over {file.path}, which is feedback and not a submission." for file in download.passed_over
     ]
     messages += marks.messages
     if roster:
@@ -105,6 +109,22 @@ def grade(
     elif (out / "upload").exists():
         messages.append("The files in upload/ are from an earlier run: pass --gradebook to make them again.")
     return Report(rows, out, messages)
+
+
+def new_names(
+    standings: dict[str, Standing], students: dict[str, Submission], known: Collection[str]
+) -> dict[str, str]:
+    """For each student who is gone, the name that now has the same file, or alone has the same work."""
+    owners = {file.path: student for student, handed in students.items() for file in handed.files}
+    copies = Counter(standing.content for standing in standings.values())
+    newcomers = {standings[student].content: student for student in students if student not in known}
+    found = {}
+    for name, gone in standings.items():
+        if not gone.is_current and gone.file in owners:
+            found[name] = owners[gone.file]
+        elif not gone.is_current and gone.content and gone.content in newcomers and copies[gone.content] == 2:
+            found[name] = newcomers[gone.content]
+    return found
 
 
 def assess_all(

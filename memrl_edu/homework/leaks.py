@@ -12,11 +12,15 @@ MARKER = re.compile(  # misspelt ones too, which nbgrader leaves in
     r"\b(BEGIN|START|END)[ _-]*(SOL[A-Z]*|HID[A-Z]*|MARK SCHEME)\b"
     r"|(?im:^[ \t]*#+ *(begin|start|end)[ _-]*(solutions?|hidden[ _-]*tests?)\W*$)"
 )
-RUBRIC = re.compile(r"(\*\*|__|<strong>|^#* *)Rubric(\*\*|__|[.:]|$)", re.MULTILINE)
+RUBRIC = re.compile(  # as a heading or a label, and not as a word in a sentence
+    r"(?:\*|__|<strong>|^[#>_ ]*)(?:(?:grading|marking) )?rubric(?: for \w+)?(?: \(.*?\))?(?:[*_.:]|$)",
+    re.MULTILINE | re.IGNORECASE,
+)
+SECRET_NAME = re.compile(r"(?<![a-z])(solution|rubric|answers?(?![a-z])|mark(ing)?[\W_]*scheme)")
 AFTER_PASSED = re.compile(r"^passed\(\)[^\n]*(\n\s*#[^\n]*)*\n\s*[^#\s]", re.MULTILINE)
 POINTS = re.compile(r"\([^()]*\d+ points?\b[^()]*\)")
 HEADING = re.compile(r"^(#+) +(.+)", re.MULTILINE)
-TELLING = 40  # letters and digits; a shorter secret may well occur by chance
+SHORTEST_SECRET = 40  # letters and digits; a shorter secret may well occur by chance
 OPAQUE = (".pdf", ".docx", ".odt", ".zip", ".gz", ".tgz", ".tar", ".7z")  # their text cannot be searched
 
 
@@ -26,23 +30,23 @@ def secrets(master: list[Cell]) -> dict[str, str]:
     for cell in master:
         for kind, text in REGION.findall(cell.source):
             found[text] = f"the {kind.lower()} of {cell.question}"
-        if cell.role == "written" and not REGION.search(cell.source):
+        if cell.role == "written" and not cell.is_task and not REGION.search(cell.source):
             found[RUBRIC.split(cell.source)[0]] = f"the model answer to {cell.question}"
-    return {letters(text): name for text, name in found.items() if len(letters(text)) > TELLING}
+    return {bare_text(text): name for text, name in found.items() if len(bare_text(text)) > SHORTEST_SECRET}
 
 
-def letters(text: str) -> str:
+def bare_text(text: str) -> str:
     """Text without what a copy changes: its layout, its punctuation, and JSON's or HTML's markup."""
     return re.sub(r"</?[a-z]+(?: [^<>\n]*)?>|&#?\w+;|\\+[nrt]|[\W_]", "", text)
 
 
-def give_away(text: str, hidden: dict[str, str]) -> str:
+def find_secret(text: str, hidden: dict[str, str]) -> str:
     """What `text` gives away, if anything."""
     if marker := MARKER.search(text):
         return f"`{marker[0].strip()}`"
     if RUBRIC.search(text):
         return "a rubric"
-    bare = letters(text)
+    bare = bare_text(text)
     return next((name for secret, name in hidden.items() if secret in bare), "")
 
 
@@ -54,7 +58,7 @@ def in_notebook(edition: list[Cell], hidden: dict[str, str]) -> Iterator[str]:
             yield f"{where} keeps a picture of the model answer attached. Remove the attachment."
         elif cell.role == "test" and AFTER_PASSED.search(cell.source):
             yield f"{where} has checks after passed(). Put them between # BEGIN and # END HIDDEN TESTS."
-        elif what := give_away(cell.source, hidden):
+        elif what := find_secret(cell.source, hidden):
             yield f"{where} would show {what}. Check the cell's type and the spelling of its markers."
     for position, title in unanswerable(edition):
         yield (
@@ -69,20 +73,24 @@ def unanswerable(edition: list[Cell]) -> Iterator[tuple[int, str]]:
     for position, cell in enumerate(edition):
         if cell.is_graded:
             waiting.clear()
-        for marks, title in [] if cell.is_code else HEADING.findall(cell.source):
+        if cell.is_code:
+            continue
+        for marks, title in HEADING.findall(cell.source):
             while waiting and waiting[-1][0] >= len(marks):
                 yield waiting.pop()[1:]
-            waiting += [(len(marks), position, title)] * bool(POINTS.search(title))
+            if POINTS.search(title):
+                waiting.append((len(marks), position, title))
     yield from (entry[1:] for entry in waiting)
 
 
 def in_file(name: str, data: bytes, assignment: str, hidden: dict[str, str]) -> str:
     """Why a file beside the master must not go out, if it must not."""
-    if re.search(r"\.ipynb.", name) or (name.endswith(OPAQUE) and assignment in name):
+    name = name.casefold()
+    if re.search(r"\.ipynb.", name) or (name.endswith(OPAQUE) and assignment.casefold() in name):
         return "may be a copy of the master"
-    if re.search(r"solution|rubric", name, re.IGNORECASE):
-        return "is named as solutions are"
-    what = give_away(data.decode(errors="replace"), hidden)
+    if SECRET_NAME.search(name) or name == f"{assignment.casefold()}.toml":
+        return "has a name that suggests solutions"
+    what = find_secret(data.decode(errors="replace"), hidden)
     return what and f"holds {what}"
 
 

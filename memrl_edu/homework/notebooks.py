@@ -27,6 +27,7 @@ class Cell:
     name: str = ""  # nbgrader's grade_id
     id: str = ""  # Jupyter's own
     points: float = 0
+    is_task: bool = False  # nbgrader's kind of written question whose text is not an answer
     checksum: str = ""  # of the cell as it was released
     untouched: bool = False  # it still has that checksum
     pictures: dict[str, str] = field(default_factory=dict)  # pasted into it: each name, and a data: URL
@@ -95,6 +96,7 @@ def to_cell(raw: dict[str, Any]) -> Cell:
         name=str(marks.get("grade_id") or ""),
         id=str(raw.get("id") or metadata.get("id") or ""),
         points=float(marks.get("points") or 0),
+        is_task=bool(marks.get("task")),
         checksum=str(marks.get("checksum") or ""),
         untouched=marks.get("checksum") == checksum(source, raw["cell_type"], marks),
         pictures=pictures(raw),

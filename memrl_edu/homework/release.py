@@ -54,6 +54,9 @@ def safe_edition(exercises: Path, name: str) -> dict[str, bytes]:
     for position, cell in enumerate(master):
         if cell.is_graded and not cell.points:
             warnings.warn(f"In '{path}', {describe(position, cell)} is worth 0 points.", stacklevel=1)
+    for file in files:
+        if file.casefold().endswith(leaks.OPAQUE):
+            warnings.warn(f"{file} goes to students, but could not be searched for solutions.", stacklevel=1)
     return files
 
 

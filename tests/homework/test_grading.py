@@ -7,7 +7,7 @@ from memrl_edu.errors import BadInput
 from memrl_edu.homework import grading
 from memrl_edu.homework.assessing import testing
 from memrl_edu.homework.running import session
-from tests.homework.classroom import DOUBLE, SECRET, SQUARE, answered, own, page, zipped
+from tests.homework.classroom import DOUBLE, SECRET, SQUARE, answered, own, page, type_in, zipped
 
 
 def points(row):
@@ -204,3 +204,19 @@ def test_every_notebook_is_accounted_for(graded, edition, tmp_path):
     assert "nothing was answered (leebo_7_101_toy-1.ipynb)" in rows["leebo_7"]["status"]
     assert "Not graded: ann/lesson.ipynb (wrong assignment" in page(tmp_path, "summary.html")
     assert "Passed over Doe, Di(dd1)/Feedback Attachment(s)/toy.ipynb" in graded.summary
+
+
+def test_an_older_download_does_not_quietly_undo_a_resubmission(graded, edition, tmp_path):
+    first = answered(edition, double="def double(x): return x")
+    graded({"ann.ipynb": first, "bo.ipynb": first, "late/bo.ipynb": answered(edition)})
+    (tmp_path / "in/late/bo.ipynb").unlink()
+    for _ in range(2):
+        assert "a later attempt was graded before (late/bo.ipynb)" in graded({})["bo"]["status"]
+    assert graded({}, rerun=True)["bo"]["status"] == "awaiting a mark"
+
+
+def test_marks_follow_a_file_that_is_renamed(graded, edition, tmp_path):
+    graded({"ann.ipynb": answered(edition), "homework (1).ipynb": answered(edition, why="Mine.")})
+    type_in(tmp_path / "out", "homework (1)", why="3")
+    (tmp_path / "in/homework (1).ipynb").rename(tmp_path / "in/Dan.ipynb")
+    assert {name: row["score"] for name, row in graded({}).items()} == {"ann": "3", "Dan": "6"}

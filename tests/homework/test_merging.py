@@ -49,7 +49,7 @@ def test_two_markers_copies(desk, name):
     second["Zoë"]["read_the_curve"], second["bo"]["comment"] = "2", "See me"
     rows = desk.save(second, name)
     assert (rows["Zoë"]["score"], rows["Zoë"]["comment"], rows["bo"]["comment"]) == ("21", "Clear", "See me")
-    assert "lacks later entries, which are kept: why for Zoë, comment for Zoë" in desk.summary
+    assert "lacks later changes, which are kept: why for Zoë, comment for Zoë" in desk.summary
     assert desk.grade() == rows
     assert len(list(desk.out.glob(".memrl/sheets/*"))) == 2
 
@@ -127,9 +127,99 @@ def test_a_typed_score_is_an_adjustment(desk, same_sheet):
 def test_a_score_typed_with_marks(desk):
     with pytest.raises(BadInput, match="-2 under adjustment for a total of 20, or -8 for a total of 14"):
         desk.type(why="3", read_the_curve="3", score="14")
+    with pytest.raises(BadInput, match="2 under adjustment for a total of 24, or -4 for a total of 18"):
+        desk.type(score="18")
     with pytest.raises(BadInput, match="not the points plus the adjustment, 21"):
         desk.type(score="20", adjustment="-1")
-    assert desk.type(adjustment="")["adjustment"] == "-2"
+    assert desk.type(adjustment="-2")["score"] == "20"
+
+
+def test_a_total_typed_before_its_marks_is_not_final(desk):
+    desk.type(score="22")
+    assert "above the maximum" in desk.type(why="3", read_the_curve="3")["status"]
+
+
+def test_a_score_typed_without_sight_of_the_marks_is_a_conflict(desk):
+    old = desk.open()
+    desk.type(why="3")
+    with pytest.raises(BadInput, match="score for Zoë is '20' there, without the '3' for why"):
+        desk.type(old, score="20")
+
+
+def test_a_penalty_below_zero_is_not_final(desk):
+    assert "below 0" in desk.type(why="0", read_the_curve="0", adjustment="-17")["status"]
+
+
+def test_points_set_by_hand_are_not_final_after_better_code(desk):
+    desk.coded["Zoë"] = 0
+    desk.grade()
+    assert "code was set by hand" in desk.type(code="8")["status"]
+    desk.coded["Zoë"] = 16
+    assert "the automatic points for code have changed" in desk.grade()["Zoë"]["status"]
+    assert desk.type(code="")["score"] == "16"
+
+
+@pytest.mark.parametrize(("earlier", "last"), [(["3"], ""), (["3", "1"], "3")])
+def test_without_its_version_an_unclear_row_is_refused(desk, earlier, last):
+    for mark in earlier:
+        desk.type(why=mark)
+    with pytest.raises(BadInput, match="not clear whether you changed score or why"):
+        desk.type(renamed(desk.open(), "sheet_version"), why=last)
+
+
+def test_without_its_version_a_correction_is_read(desk):
+    desk.type(why="3")
+    assert desk.type(renamed(desk.open(), "sheet_version"), why="1")["score"] == "17"
+
+
+def test_every_conflict_is_shown_before_any_is_overruled(desk):
+    second, third = desk.open(), desk.open()
+    desk.type(why="3", read_the_curve="3")
+    third["Zoë"]["read_the_curve"] = "0"
+    save(desk.out / "ta.csv", third)
+    with pytest.raises(BadInput, match=r"(?s)In grades.csv, why .*In ta.csv, read_the_curve"):
+        desk.type(second, why="1")
+
+
+def test_a_partial_sheet_in_a_subfolder_is_read(desk):
+    (desk.out / "ta").mkdir()
+    (desk.out / "ta/grades.csv").write_text("student,adjustment\nbo,-2\n")
+    assert desk.grade()["bo"]["score"] == "14"
+
+
+def test_a_markers_sheet_that_cannot_be_read_stops_the_command(desk):
+    with pytest.raises(BadInput, match="no column headed 'student'"):
+        desk.save(renamed(desk.open(), "student", "Name"), "ta.csv")
+
+
+def test_names_sorted_by_themselves_are_refused(desk):
+    rows = desk.open()
+    rows["Zoë"]["student"], rows["bo"]["student"] = "bo", "Zoë"
+    with pytest.raises(BadInput, match="the row of 'bo' was written for Zoë"):
+        desk.save(rows)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.parametrize("kind", ["xlsx", "ods"])
+def test_a_percentage_in_a_workbook_is_not_taken_for_points(desk, tmp_path, kind):
+    (tmp_path / "ta.csv").write_text("student,adjustment\nbo,-10%\n")
+    options = [
+        f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}",
+        "--infilter=CSV:44,34,76,1,,0,false,true",
+    ]
+    command = [
+        "soffice",
+        "--headless",
+        *options,
+        "--convert-to",
+        kind,
+        "--outdir",
+        desk.out,
+        tmp_path / "ta.csv",
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    with pytest.raises(BadInput, match=r"may be -0.1 or -10%"):
+        desk.grade()
 
 
 def test_emptying_the_score_keeps_a_typed_adjustment(desk):
@@ -247,5 +337,5 @@ def test_a_round_trip_through_libreoffice(tmp_path):
     assert (desk.summary, before["Zoë"]) == ("", rows["Zoë"])
     convert(tmp_path / "grades.csv", "xlsx", "--infilter=CSV:44,34,76")
     after = desk.grade()
-    assert desk.summary == "Read 2 new entries from grades.xlsx."
+    assert desk.summary == "Read from grades.xlsx: why for 007, comment for 007."
     assert (after["'007"]["score"], after["'007"]["comment"]) == ("18.5", "Très bien")

@@ -93,3 +93,10 @@ def test_a_cell_that_cannot_run_here_shows_what_the_student_saved(graded, editio
 
 def test_an_equation_that_cannot_be_typeset_is_shown_as_typed():
     assert r"<code>$\frac{a&lt;b$</code>" in markup.markdown(r"$\frac{a<b$")
+
+
+@pytest.mark.parametrize(
+    "text", ["List<int> x", "a <list> of <set>", "n<width and L>8", "a <script> tag?\n\nYes"]
+)
+def test_angle_brackets_cut_no_answer(text):
+    assert markup.markdown(f"{text} END").striptags().split() == f"{text} END".split()

@@ -13,6 +13,7 @@ from nbgrader.api import Gradebook
 import memrl_edu
 from memrl_edu.errors import BadInput
 from memrl_edu.homework.assignment import Assignment
+from memrl_edu.homework.leaks import find_secret, in_file
 from memrl_edu.homework.release import contents, release
 from tests.homework.classroom import SECRET, answered, hand_in, write_master
 from tests.homework.sets import EXERCISES, ROOT, SETS, secrets, squeezed
@@ -108,13 +109,33 @@ def test_a_master_that_would_leak_is_refused_by_its_cell(tmp_path, name, changes
     assert not (tmp_path / "release").exists()
 
 
-@pytest.mark.parametrize("copy", ["toy.ipynb.bak", "old/toy.py", "notes.txt", "toy.pdf"])
+@pytest.mark.parametrize("copy", ["toy.ipynb.bak", "old/toy.py", "notes.txt", "TOY.PDF"])
 def test_a_copy_of_the_master_is_refused_and_kept_from_students_code(tmp_path, copy):
     master = write_master(tmp_path)
     hand_in(master.parent, {copy: master.read_bytes(), "data.csv": b"1,2"})
     with pytest.raises(BadInput, match=copy):
         release(tmp_path)
     assert list(Assignment.load(tmp_path, "toy").files) == ["data.csv"]
+
+
+@pytest.mark.parametrize(
+    "label", ["**Grading rubric:**", "*Rubric.*", "RUBRIC:", "### Rubric (4 points)", "### Rubric for Q3"]
+)
+def test_a_rubric_is_known_by_any_label(label):
+    assert find_secret(f"Why?\n\n{label}\n- One point for each reason.", {}) == "a rubric"
+    assert not find_secret("We mark this by a rubric.", {})
+
+
+def test_a_file_is_refused_by_its_name():
+    names = ["answers.toml", "answer_key.docx", "Marking scheme.pdf", "toy.toml", "high_resolution.csv"]
+    assert [name for name in names if not in_file(name, b"", "toy", {})] == ["high_resolution.csv"]
+
+
+def test_a_task_cell_is_a_question_and_no_secret(tmp_path):
+    text = "Describe, in your own words and in the cells below, why the two curves differ so much."
+    task = retyped(task=True, grade=False, solution=False, locked=True)
+    change_master(tmp_path, "why", task, lambda cell: cell.update(source=text))
+    assert text in release(tmp_path)[0].read_text()
 
 
 def test_a_test_worth_nothing_is_named(tmp_path):

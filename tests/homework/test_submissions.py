@@ -7,7 +7,7 @@ import pytest
 from memrl_edu.errors import BadInput
 from memrl_edu.homework.submissions import files as submissions
 from memrl_edu.homework.submissions.files import open_files
-from memrl_edu.homework.submissions.owners import take_roll
+from memrl_edu.homework.submissions.owners import group_by_student
 from tests.homework import classroom
 from tests.homework.classroom import hand_in
 
@@ -19,7 +19,7 @@ def zipped(path, names):
 
 def roll(path):
     with open_files(path) as files:
-        return take_roll(files, path.name, "hw1_td", lambda file: "other" not in file.name).students
+        return group_by_student(files, path.name, "hw1_td", lambda file: "other" not in file.name).students
 
 
 def students(path):
@@ -46,9 +46,23 @@ LAYOUTS = [
     ),
     ([unicodedata.normalize("NFD", "Zoë.ipynb")], {"Zoë": 1}),
     (
-        ["leeann_12_901_hw1_td.ipynb", "leeann_12_955_hw1_td-1.ipynb", "leeann_LATE_13_902_hw_1_2_a.ipynb"],
-        {"leeann_12": 2, "leeann_13": 1},
+        ["leeann_12_901_hw1_td.ipynb", "leeann_12_955_hw1_td-1.ipynb", "kimbo_LATE_13_902_hw_1_2_a.ipynb"],
+        {"leeann_12": 2, "kimbo_13": 1},
     ),
+    (["leeann_12_901_a.ipynb", "leeann_13_902_a.ipynb"], {"leeann_12": 1, "leeann_13": 1}),
+    (["cs_101_2031_hw1.ipynb", "cs_101_2032_hw1.ipynb"], {"cs_101_2031": 1, "cs_101_2032": 1}),
+    (
+        [f"sec_{rest}.ipynb" for rest in ("1_31_ann", "1_32_bo", "2_33_cy", "2_34_di")],
+        {"sec_1_31_ann": 1, "sec_1_32_bo": 1, "sec_2_33_cy": 1, "sec_2_34_di": 1},
+    ),
+    (["NEUR3/NEUR3_ann.ipynb", "NEUR3/NEUR3_bo.ipynb"], {"NEUR3_ann": 1, "NEUR3_bo": 1}),
+    (["A/Ann.ipynb", "A/Dan.ipynb", "A/Cy.ipynb"], {"Ann": 1, "Dan": 1, "Cy": 1}),
+    (["Ann Lee/hw1_td_ann.ipynb", "Ann Lee/hw1_td.ipynb", "bo/a.ipynb"], {"Ann Lee": 2, "bo": 1}),
+    (
+        [f"hw1-submissions/hw1-{rest}.ipynb" for rest in ("late/Cy", "late/Di", "ontime/Ann")],
+        {"Cy": 1, "Di": 1, "Ann": 1},
+    ),
+    (["bo_12_92_a.zip/Submissions/my_td_hw_1/a.ipynb", "cy_13_93_a.ipynb"], {"bo_12": 1, "cy_13": 1}),
     (["LATE_anon_a1B2c_77_hw1_td.ipynb", "núñezbo_14_text.html"], {"anon_a1B2c": 1, "núñezbo_14": 1}),
     (
         [
@@ -142,6 +156,10 @@ def test_owners_are_the_same_in_a_folder_and_a_zip(tmp_path, names, expected):
         (["class A/ann.ipynb", "class B/ann.ipynb"], ["class A/ann", "class B/ann"], "the same student as"),
         (["Ann Lee.ipynb", "lee_ann.ipynb", "bo.ipynb"], ["Ann Lee", "lee_ann"], "the same student as"),
         (["hw1_td.ipynb", "hw1_td (1).ipynb"], ["hw1_td", "hw1_td (1)"], "does not say whose"),
+        (["hw1-td.ipynb", "hw1-td (1).ipynb"], ["hw1-td", "hw1-td (1)"], "does not say whose"),
+        (["Group (1).ipynb", "Group (2).ipynb"], ["Group (1)", "Group (2)"], "the same student as"),
+        (["upload 1/td.ipynb", "upload 2/td.ipynb"], ["upload 1/td", "upload 2/td"], "the same student as"),
+        (["ann.ipynb", "mail/Cy.ipynb", "mail/hw1_td.ipynb"], ["mail/Cy", "mail/hw1_td"], ""),
         (["ann.ipynb", "late/homework.ipynb"], ["late/homework"], "does not say whose"),
         ([f"1-2 - Jo - 3 {month} 2026 1305/a.ipynb" for month in ("mai", "juin")], ["Jo_1"], "dates"),
     ],
@@ -161,6 +179,8 @@ def test_a_doubt_keeps_the_rows_apart_and_is_named(tmp_path, names, expected, do
         ("Submissions/A_B_c_1/Late Submission - a.ipynb", "Submissions/A_B_c_1/z.ipynb"),
         ("late/ann.ipynb", "on time/ann.ipynb"),
         ("ann/a.ipynb", "ann/a-checkpoint.ipynb"),
+        ("ann/hw1_td.ipynb", "ann/old/hw1_td_v2.ipynb"),
+        ("ann_final.ipynb", "ann_v2.ipynb"),
     ],
 )
 def test_the_later_attempt_is_known_by_its_name(tmp_path, later, earlier):

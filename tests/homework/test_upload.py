@@ -3,11 +3,13 @@
 import csv
 import io
 import zipfile
+from types import SimpleNamespace
 
 import nbformat
 import pytest
 
 from memrl_edu.errors import BadInput
+from memrl_edu.homework.returning import canvas
 from tests.homework.classroom import PIXEL, answered, hand_in, type_in, zipped
 
 CANVAS = """Student,ID,SIS Login ID,Section,Quiz (54),Toy (55),Current Score (2026)
@@ -116,3 +118,24 @@ def test_another_sheet_is_refused_before_grading(graded, edition, tmp_path):
     with pytest.raises(BadInput, match="neither Canvas's"):
         graded({"ann.ipynb": answered(edition)}, gradebook=tmp_path / "list.csv")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_doubtful_score_or_another_persons_number_is_not_uploaded(uploaded, graded, edition):
+    names = ["cs_12_2031_toy.ipynb", "ep.ipynb", "EP.ipynb.txt", "bk.ipynb", "bk-1.ipynb"]
+    sheet, _ = uploaded(dict.fromkeys(names, answered(edition)), CANVAS)
+    assert len(sheet.splitlines()) == 2
+    assert "cs_12: matches no single student" in graded.summary
+    assert "Not filled: bk: may be the same student" in graded.summary
+    assert "nothing to upload yet" in graded.summary
+
+
+def test_a_column_that_only_mentions_the_set_must_be_worth_as_much():
+    titles, homework = {4: "Homework 1 Reflection", 5: "TD learning"}, SimpleNamespace(name="hw1_td")
+    assert canvas.likely_columns(titles, [5], homework) == []
+    assert canvas.likely_columns(titles, [4], homework) == [4]
+
+
+def test_a_locked_grade_in_moodle_is_named(uploaded, graded, edition):
+    text = MOODLE.replace("Blue,,7.00,Yes", "Blue,,7.00,No")
+    assert uploaded({"Bo Kim_32_assignsubmission_file/toy.ipynb": answered(edition)}, text)[0] == text
+    assert "has locked the grade" in graded.summary

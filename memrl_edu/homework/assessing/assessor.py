@@ -11,6 +11,7 @@ from memrl_edu.homework.assessing.copying import Solutions
 from memrl_edu.homework.assessing.results import Result
 from memrl_edu.homework.assignment import Assignment
 from memrl_edu.homework.running.process import GaveUp, Setting
+from memrl_edu.homework.submissions.files import File
 from memrl_edu.homework.submissions.owners import Submission
 from memrl_edu.storage import digest
 
@@ -26,8 +27,9 @@ class Assessor:
     def assess(self, student: str, submission: Submission, earlier: Result) -> Result:
         """A student's result. The outcomes in `earlier` are used again if the same code would run."""
         choice = choose(self.assignment.edition, submission.files)
-        notes, work = choice.notes + ["late"] * choice.file.late, choice.work
+        notes, work = [*choice.notes, "late"] if choice.file.late else choice.notes, choice.work
         result = Result(student, notes, choice.file.path, doubts=submission.doubts, other_files=choice.others)
+        note_older_attempt(result, max(submission.files, key=lambda file: file.attempt), earlier)
         if work is None:
             return result
         key = digest(self.key, [(cell.role, cell.name, cell.is_code and cell.source) for cell in work.cells])
@@ -47,6 +49,15 @@ class Assessor:
         if copied := dict.fromkeys(self.solutions.copied(work.cells)):
             result.flags.append(f"may be copied from the published solution: {', '.join(copied)}")
         return result
+
+
+def note_older_attempt(result: Result, latest: File, earlier: Result) -> None:
+    """Grading an older download again must not quietly undo a resubmission."""
+    result.latest_attempt, result.latest_file = list(latest.attempt), latest.path
+    if earlier.latest_attempt > result.latest_attempt:
+        result.latest_attempt, result.latest_file = earlier.latest_attempt, earlier.latest_file
+        doubt = f"a later attempt was graded before ({earlier.latest_file}): put it back, or pass --rerun"
+        result.doubts = [*result.doubts, doubt]
 
 
 def environment() -> object:

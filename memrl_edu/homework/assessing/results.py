@@ -34,6 +34,7 @@ class Standing:
     doubts: list[str]
     file: str
     is_current: bool  # among the latest submissions
+    content: str = ""  # a fingerprint of all the work, if there is any
 
 
 @dataclass
@@ -45,7 +46,9 @@ class Result:
     key: str = ""  # changes with anything that could change an outcome
     blank: list[str] = field(default_factory=list)  # the written questions that surely have no answer
     flags: list[str] = field(default_factory=list)  # for the instructor only
-    doubts: list[str] = field(default_factory=list)  # about whose work it is
+    doubts: list[str] = field(default_factory=list)  # about whose work it is, and which attempt
+    latest_attempt: list[int] = field(default_factory=list)  # of all that were ever graded
+    latest_file: str = ""
     other_files: dict[str, str] = field(default_factory=dict)  # each other notebook, and why it did not count
 
     def sections(self) -> Iterator[Section]:
@@ -80,7 +83,9 @@ class Result:
             for section in self.sections()
             if section.cell.role == "written"
         }
-        return Standing(self.points(), answers, self.notes + self.flags, self.doubts, self.file, is_current)
+        content = digest([cell.source for cell, _ in self.cells]) if self.cells else ""
+        notes = self.notes + self.flags
+        return Standing(self.points(), answers, notes, self.doubts, self.file, is_current, content)
 
 
 def fingerprint(section: Section) -> str:
@@ -114,7 +119,7 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     """It kept text and figures apart, and told a blank answer from a lost one by a note."""
     for _, outcome in saved["cells"]:
         text, figures = outcome.pop("output"), outcome.pop("figures")
-        outcome["outputs"] = [{TEXT: text}] * bool(text) + [{PNG: figure} for figure in figures]
+        outcome["outputs"] = ([{TEXT: text}] if text else []) + [{PNG: figure} for figure in figures]
     empty = [cell["name"] for cell, _ in saved["cells"] if cell["role"] == "written" and not cell["source"]]
     lost = saved["notes"]
     return saved | {"blank": [name for name in empty if f"the answer to {name} was not found" not in lost]}

@@ -31,6 +31,7 @@ MATHML = {
     *("mrow", "msqrt", "mstyle", "mmultiscripts", "mprescripts", "mover", "munder", "munderover"),
     *("msub", "msup", "msubsup", "mtable", "mtr", "mtd", "menclose"),
 }
+TAGS = nh3.ALLOWED_TAGS - {"map", "area"} | MATHML | {"font"}
 MATHML_ATTRIBUTES = {
     *("display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "symmetric", "largeop", "form"),
     *("movablelimits", "accent", "accentunder", "lspace", "rspace", "minsize", "maxsize", "linethickness"),
@@ -87,9 +88,14 @@ def markdown(text: str, pictures: Mapping[str, str] | None = None, allow_html: b
     text = shortened(PICTURE.sub(attach, text))
     try:
         renderer = Renderer(escape=not allow_html, allow_harmful_protocols=True)  # html() sorts those out
-        return html(MarkdownWithMath(renderer).render(text), pictures)
+        return html(with_other_tags_as_text(MarkdownWithMath(renderer).render(text)), pictures)
     except RecursionError:
         return Markup("<pre>{}</pre>").format(text)
+
+
+def with_other_tags_as_text(page: str) -> str:
+    """The sanitiser would drop `<cue>`, or the middle of `n<width and L>8`. A marker must see them."""
+    return re.sub(r"<(?=/?([A-Za-z][\w-]*))", lambda tag: "<" if tag[1].lower() in TAGS else "&lt;", page)
 
 
 @functools.lru_cache(maxsize=256)
@@ -143,7 +149,7 @@ def html(text: str, pictures: Mapping[str, str] | None = None) -> Markup:
     attributes |= {"a": {"href"}, "img": {"src", "alt", "width", "height"}, "ol": {"start"}}
     safe = nh3.clean(
         text,
-        tags=nh3.ALLOWED_TAGS - {"map", "area"} | MATHML,
+        tags=TAGS,
         attributes=attributes | dict.fromkeys(MATHML, MATHML_ATTRIBUTES),
         attribute_filter=only_pasted,
         url_schemes={"http", "https", "mailto", "data", "attachment"},

@@ -22,14 +22,17 @@ def write(assignment: Assignment, row: Row, result: Result) -> bytes:
         return f"{question.title}: {row.points[question.name]:g} of {question.graded.points:g}"
 
     lines = [f"- {heading(question).replace('.', '&#46;', 1)}" for question in questions.values()]
-    lines += [f"- Adjustment by your instructor: {row.adjustment:+g}"] * bool(row.adjustment)
+    if row.adjustment:
+        lines.append(f"- Adjustment by your instructor: {row.adjustment:+g}")
     parts = [
         f"# Feedback on {assignment.name}",
         f"**{row.score:g} of {row.max_score:g} points.**",
         "\n".join(lines),
     ]
-    parts += [indent("\n".join(result.notes), " " * 4)] * bool(result.notes)
-    parts += [f"### From your instructor\n\n{row.comment}"] * bool(row.comment)
+    if result.notes:
+        parts.append(indent("\n".join(result.notes), " " * 4))
+    if row.comment:
+        parts.append(f"### From your instructor\n\n{row.comment}")
     cells = [new_markdown_cell("\n\n".join(parts))]
     for section in result.sections():
         if question := questions.get(section.cell.question):

@@ -46,6 +46,10 @@ def edits(sheet: Sheet, row: SavedRow, typed: dict[str, str], maxima: dict[str, 
             value = number(cell)
             if cell.casefold() in ("", AWAITING):
                 found[column] = "", ""
+            elif value and abs(value) <= 1 and sheet.has_percentages:
+                raise BadInput(
+                    f"{where} may be {cell} or {value:.0%}: save the sheet as 'CSV UTF-8' instead."
+                )
             elif value is not None and low <= value <= high:
                 found[column] = shown(value), row.base.work.get(column, "")
             else:
@@ -81,14 +85,16 @@ def as_adjustment(sheet: Sheet, row: SavedRow, score: str, also_typed: bool) -> 
     )
     needed, written = float(score) - now, number(row.base.cells[SCORE])
     in_sheet = number(cells.get(ADJUSTMENT, "")) or 0
-    if written is not None and shown(needed) in (shown(in_sheet), "0" if also_typed else None):
+    is_sum = shown(needed) == shown(in_sheet) or (also_typed and shown(needed) == "0")
+    if written is not None and is_sum:
         return None  # the row was only added up, by hand or by a formula
     where = f"In '{sheet.path}', the score of {score} for {row.student}"
     if also_typed and shown(needed) != shown(in_sheet):
         raise BadInput(
             f"{where} is not the points plus the adjustment, {shown(now + in_sheet)}: empty one of the two."
         )
-    if written is not None and float(score) < written and now > before:
+    is_format_1 = row.base.since == 0  # whose typed score was the total
+    if written is not None and now != before and not is_format_1:
         penalty = float(score) - before
         raise BadInput(
             f"{where} may have been typed before or after the new marks. Empty it, and type "

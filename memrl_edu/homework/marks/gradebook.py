@@ -5,7 +5,7 @@ any two writes leaves, at worst, an older sheet, and that is merged like any oth
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from memrl_edu.errors import BadInput
@@ -44,33 +44,55 @@ class Gradebook:
             raise BadInput(
                 f"'{self.out}' holds the grades of {self.ledger.assignment}: choose another --out."
             )
-        for path in sorted(self.out.iterdir(), key=lambda path: (path != self.sheet, path)):
-            if path.is_file() and not path.name.startswith((".", "~$")):  # those are locks of open files
-                self.read_file(path)
+        conflicts = [
+            f"In {path.relative_to(self.out)}, {conflict}."
+            for path in sorted(self.saved_files(), key=lambda path: (path != self.sheet, path))
+            for conflict in self.read_file(path)
+        ]
+        if conflicts and not self.overrule:
+            lines = [f"The sheets in '{self.out}' conflict with what was read before:", *conflicts]
+            raise BadInput(
+                "\n  ".join(lines) + "\nMake those cells right, and run the command again with --overrule."
+            )
+        self.tell(*(f"Overruled: {conflict}" for conflict in conflicts))
+        self.ledger.save(self.ledger_file)
 
-    def read_file(self, path: Path) -> None:
+    def saved_files(self) -> Iterator[Path]:
+        """What people have put in the folder, without the locks of open files."""
+        for path in self.out.rglob("*"):
+            parts = path.relative_to(self.out).parts
+            is_hidden = any(part.startswith((".", "~$")) for part in parts)
+            if path.is_file() and not is_hidden and parts[0] not in ("feedback", "upload"):
+                yield path
+
+    def read_file(self, path: Path) -> list[str]:
+        """Merge a file, if it is a copy of the sheet that has changed. Returns its conflicts."""
         if path.suffix.lower() not in spreadsheet.TEXT_FILES + spreadsheet.WORKBOOKS:
             if path.suffix.lower() in (".numbers", ".fods", ".xlsb"):
                 self.tell(
                     f"{path.name} was not read. If it holds marks, export it as CSV to the same folder."
                 )
-            return
+            return []
+        name = path.relative_to(self.out).as_posix()
         known = {column for record in self.ledger.students.values() for column in record.entries}
         try:
             data = spreadsheet.load(path)
-            if self.ledger.sheets.get(path.name) == digest(data):
-                return
-            sheet = sheets.read(path, data, self.maxima, known)
+            if self.ledger.sheets.get(name) == digest(data):
+                return []
+            tables = list(spreadsheet.readings(path, data))
         except BadInput as error:
             if path == self.sheet:
                 raise
             self.tell(f"{path.name} was not read. {error}")  # it may be any file, and it is not replaced
-            return
-        if sheet:
-            self.keep_copy(path, data)
-            self.tell(*merge(sheet, self.ledger, self.maxima, self.overrule))
-            self.ledger.sheets[path.name] = digest(data)
-            self.ledger.save(self.ledger_file)
+            return []
+        sheet = sheets.read(path, tables, self.maxima, known, is_main=path == self.sheet)
+        if sheet is None:
+            return []
+        self.keep_copy(path, data)
+        lines, conflicts = merge(sheet, self.ledger, self.maxima)
+        self.tell(*lines)
+        self.ledger.sheets[name] = digest(data)
+        return conflicts
 
     def keep_copy(self, path: Path, data: bytes) -> None:
         folder, mark = self.ledger_file.with_name("sheets"), digest(data)[:8]
@@ -82,15 +104,15 @@ class Gradebook:
     def tell(self, *lines: str) -> None:
         self.messages += [line for line in lines if line not in self.messages]
 
-    def write(self, standings: Mapping[str, Standing], heirs: Mapping[str, str]) -> list[Row]:
+    def write(self, standings: Mapping[str, Standing], renamed: Mapping[str, str]) -> list[Row]:
         """Write grades.csv, after a last look for typing.
 
-        `standings` has everyone who is in the ledger or in the submissions. `heirs` maps a student in the
+        `standings` has everyone who is in the ledger or in the submissions. `renamed` maps a student in the
         ledger to the name that the same file now goes by, and the marks follow the file.
         """
         self.read()
         records = self.ledger.students
-        for former, student in sorted(heirs.items(), key=lambda pair: not records[pair[0]].entries):
+        for former, student in sorted(renamed.items(), key=lambda pair: not records[pair[0]].entries):
             if student not in records:
                 records[student] = records.pop(former)
             elif not records[former].entries:
@@ -101,7 +123,8 @@ class Gradebook:
                 records.setdefault(student, Record()).listed = True
             if student in records and records[student].listed:
                 rows.append(row := combine(student, standing, records[student], self.maxima))
-                row.notes += [ABSENT] * (not standing.is_current)
+                if not standing.is_current:
+                    row.notes.append(ABSENT)
             elif student in records and records[student].entries:
                 deleted.append(student)
         if deleted:
@@ -123,8 +146,8 @@ class Gradebook:
             cells = row.cells() | {column: record.typed(column) for column in own if record.typed(column)}
             written = WrittenRow(version, cells, fingerprints(standings[row.student], self.maxima))
             last = record.history[-1] if record.history else None
-            is_new = any(last and entry.since > last.since for entry in record.entries.values())
-            if is_new or last != WrittenRow(last.since if last else 0, written.cells, written.work):
+            is_unchanged = last and (last.cells, last.work) == (written.cells, written.work)
+            if not is_unchanged or any(entry.since == version for entry in record.entries.values()):
                 record.history.append(written)
                 self.ledger.version = version
         columns = [*LEADING, *self.maxima, ADJUSTMENT, COMMENT, *own, VERSION]

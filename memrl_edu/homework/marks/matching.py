@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memrl_edu.errors import BadInput
 from memrl_edu.homework.marks.columns import STATUS, STUDENT, VERSION
 from memrl_edu.homework.marks.ledger import Ledger, Record, WrittenRow
-from memrl_edu.homework.marks.sheets import Sheet, tidy
+from memrl_edu.homework.marks.sheets import MAIN, Sheet, tidy
 
 STAMP = re.compile(r"v(\d{1,9})-(\w+)")
 STATISTIC = re.compile(  # the label of a row of means or the like
@@ -32,7 +32,7 @@ def stamp(version: int, row: WrittenRow) -> str:
 
 
 def match(sheet: Sheet, ledger: Ledger) -> Iterator[SavedRow]:
-    """The students' rows. A row of statistics is passed over, and any other stranger is refused."""
+    """The students' rows. A row of statistics is passed over, and any other row is refused."""
     names = {
         tidy(written.cells[STUDENT]): student
         for student, record in ledger.students.items()
@@ -50,6 +50,11 @@ def match(sheet: Sheet, ledger: Ledger) -> Iterator[SavedRow]:
         ]
         if exact:
             row = exact[0]
+        elif stamped and students and (other := owner_of(sheet, cells, stamped[2], ledger)):
+            raise BadInput(
+                f"In '{sheet.path}', the row of '{name}' was written for {other}. Was a column sorted by "
+                "itself, or a whole row pasted? Undo that, and save again."
+            )
         elif len(students) == 1:
             record = ledger.students[student := students.pop()]
             row = SavedRow(student, record, cells, closest(sheet, cells, record), None)
@@ -67,18 +72,37 @@ def match(sheet: Sheet, ledger: Ledger) -> Iterator[SavedRow]:
         yield row
 
 
+def owner_of(sheet: Sheet, cells: dict[str, str], checksum: str, ledger: Ledger) -> str | None:
+    """The student whose row this was, whatever name it has now."""
+    for student, record in ledger.students.items():
+        for written in record.history:
+            if written.checksum == checksum and sheet.shows(cells.get(STATUS, ""), written.cells[STATUS]):
+                return student
+    return None
+
+
 def closest(sheet: Sheet, cells: dict[str, str], record: Record) -> WrittenRow:
     """The base of a row that has lost its version: the one that leaves the fewest cells unexplained.
 
-    The oldest wins a tie. That can turn a correction into a conflict, but it cannot overwrite a mark.
+    If two leave the same cells, the older one is taken. That can turn a correction into a conflict, but it
+    cannot overwrite a mark. If they leave different cells, nobody can tell what was typed.
     """
 
-    def unexplained(base: WrittenRow) -> int:
+    def unexplained(base: WrittenRow) -> list[str]:
         known = base.cells, base.cells | base.read
-        return sum(
-            not any(sheet.shows(cell, row.get(column, "")) for row in known)
+        return [
+            column
             for column, cell in cells.items()
-            if column != VERSION
-        )
+            if column != VERSION and not any(sheet.shows(cell, row.get(column, "")) for row in known)
+        ]
 
-    return min(record.history, key=unexplained)
+    base = min(record.history, key=lambda base: len(unexplained(base)))
+    typed = unexplained(base)
+    for other in map(unexplained, record.history):
+        if len(other) == len(typed) and other != typed:
+            raise BadInput(
+                f"'{sheet.path}' has lost its {VERSION}, so it is not clear whether you changed "
+                f"{', '.join(typed)} or {', '.join(other)} for {cells[STUDENT]}. Move that file out of the "
+                f"folder, run the command again, and type your latest changes into the new {MAIN}."
+            )
+    return base

@@ -11,20 +11,25 @@ from memrl_edu.homework.marks.columns import ADJUSTMENT, AWAITING, COMMENT, FIXE
 from memrl_edu.homework.marks.edits import clears_status, edits, typed_cells
 from memrl_edu.homework.marks.ledger import Entry, Ledger
 from memrl_edu.homework.marks.matching import SavedRow, match
-from memrl_edu.homework.marks.sheets import Sheet
+from memrl_edu.homework.marks.sheets import MAIN, Sheet
 
 
-def merge(sheet: Sheet, ledger: Ledger, maxima: dict[str, float], overrule: bool) -> list[str]:
-    """Put what was typed into `sheet` in the ledger, and return what the instructor should be told.
+def merge(sheet: Sheet, ledger: Ledger, maxima: dict[str, float]) -> tuple[list[str], list[str]]:
+    """Put what was typed into `sheet` in the ledger. Returns lines for the instructor, and the conflicts.
 
-    With `overrule`, the sheet wins its conflicts. After an error, the ledger must not be saved.
+    The sheet's value is put in even where it conflicts. After an error, the ledger must not be saved.
     """
     rows = list(match(sheet, ledger))
     new_columns = check_columns(sheet, rows, maxima)
-    taken, conflicts, kept = 0, [], []
+    taken, conflicts, kept = [], [], []
     for row in rows:
         typed = typed_cells(sheet, row, maxima)
         changes = edits(sheet, row, typed, maxima)
+        if SCORE in typed and changes.get(ADJUSTMENT, ("",))[0]:
+            conflicts += [
+                f"score for {row.student} is '{typed[SCORE]}' there, without the '{mark}' for {column}"
+                for column, mark in unseen_marks(sheet, row, maxima).items()
+            ]
         for column, (value, about) in changes.items():
             earlier = row.record.typed(column)
             if sheet.shows(value, earlier):
@@ -33,7 +38,8 @@ def merge(sheet: Sheet, ledger: Ledger, maxima: dict[str, float], overrule: bool
                 earlier = earlier or row.record.history[-1].cells.get(column, "")
                 conflicts.append(f"{column} for {row.student} is '{value}' there, but '{earlier}' before")
             row.record.entries[column] = Entry(value, ledger.version + 1, about)
-            row.record.listed, taken = True, taken + 1
+            row.record.listed = True
+            taken.append(f"{column} for {row.student}")
         if STATUS in typed and clears_status(row, typed[STATUS]):
             confirm_marks(row)
         row.base.read |= typed
@@ -42,22 +48,31 @@ def merge(sheet: Sheet, ledger: Ledger, maxima: dict[str, float], overrule: bool
             for column, entry in row.record.entries.items()
             if column not in changes and not sheet.shows(row.cells.get(column, entry.value), entry.value)
         ]
-    if conflicts and not overrule:
-        raise BadInput(
-            f"'{sheet.path}' conflicts with what was read before:\n  " + "\n  ".join(conflicts) + "\n"
-            "Make those cells of the sheet right, and run the command again with --overrule."
-        )
     if sheet.is_main:
         unlist_deleted(rows, ledger)
         ledger.own_columns = [column for column in sheet.columns if column not in (*FIXED, *maxima)]
-    as_western = ", as Western European text" * (sheet.encoding == "cp1252")
-    lines = {
-        f"Read {taken} new {'entry' if taken == 1 else 'entries'} from {sheet.path.name}{as_western}.": taken,
-        f"Overruled: {'; '.join(conflicts)}.": conflicts,
-        f"{sheet.path.name} lacks later entries, which are kept: {listing(kept)}.": kept,
-        f"Your new columns are kept, but do not count in the score: {listing(new_columns)}.": new_columns,
+    lines, name = [], sheet.path.name
+    if taken:
+        as_western = ", as Western European text" if sheet.encoding == "cp1252" else ""
+        lines.append(f"Read from {name}{as_western}: {listing(taken)}.")
+    if kept:
+        lines.append(
+            f"{name} lacks later changes, which are kept: {listing(kept)}. "
+            f"To take one back, open the new {MAIN} and change it there."
+        )
+    if new_columns:
+        lines.append(f"Your new columns are kept, but do not count in the score: {listing(new_columns)}.")
+    return lines, conflicts
+
+
+def unseen_marks(sheet: Sheet, row: SavedRow, maxima: dict[str, float]) -> dict[str, str]:
+    """The marks that were given after the row was written, and that it does not show."""
+    return {
+        column: entry.value
+        for column, entry in row.record.entries.items()
+        if column in maxima and entry.since > row.base.since
+        if not sheet.shows(row.cells.get(column, ""), entry.value)
     }
-    return [line for line, applies in lines.items() if applies]
 
 
 def is_contested(sheet: Sheet, row: SavedRow, column: str) -> bool:
@@ -98,4 +113,4 @@ def unlist_deleted(rows: list[SavedRow], ledger: Ledger) -> None:
 
 
 def listing(items: Sequence[str], most: int = 5) -> str:
-    return ", ".join(items[:most]) + f" and {len(items) - most} more" * (len(items) > most)
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

@@ -23,11 +23,15 @@ def record_from_format_1(
     cells = {column: unprotect(cell) for column, cell in (written | extra).items()}
     questions = [column for column in written if column not in LEADING]
     points = {name: number(written[name]) or 0 for name in questions} | marks
-    typed = {name: (shown(mark), marked.get(name, "")) for name, mark in marks.items() if name != SCORE}
+    typed = {
+        name: (shown(mark), marked.get(name) or "points") for name, mark in marks.items() if name != SCORE
+    }
     for column, cell in extra.items():  # a column of the instructor's own must not start to count
         typed[f"own_{column}" if column in (ADJUSTMENT, VERSION) else column] = unprotect(cell), ""
     # Format 1 does not say which of these points were automatic, so it counts as one state of the work.
-    work = dict.fromkeys(questions, "") | answers | {SCORE: "graded" if answers else "not graded"}
+    work = {name: answers.get(name) or "points" for name in questions} | {
+        SCORE: "graded" if answers else "not graded"
+    }
     if SCORE in marks:
         typed[ADJUSTMENT] = shown(points.pop(SCORE) - sum(points.values())), work[SCORE]
         cells.setdefault(ADJUSTMENT, typed[ADJUSTMENT][0])

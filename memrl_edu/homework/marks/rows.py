@@ -25,7 +25,7 @@ class Row:
 
     @property
     def status(self) -> str:
-        return "; ".join(self.notes + [AWAITING] * bool(self.awaiting)) or "ok"
+        return "; ".join([*self.notes, AWAITING] if self.awaiting else self.notes) or "ok"
 
     def cells(self) -> dict[str, str]:
         """The row as grades.csv shows it, without the instructor's own columns."""
@@ -44,7 +44,10 @@ def fingerprints(standing: Standing, maxima: dict[str, float]) -> dict[str, str]
     """For each column that takes a mark, a text that changes when the mark should be looked at again."""
     coded = [points for name, points in standing.points.items() if name not in standing.answers]
     score = f"graded: {coded}" if standing.points else "not graded"
-    return {name: standing.answers.get(name, "") for name in maxima} | {SCORE: score}
+    by_question = {
+        name: standing.answers.get(name, f"points: {standing.points.get(name)};") for name in maxima
+    }
+    return by_question | {SCORE: score}
 
 
 def combine(student: str, standing: Standing, record: Record, maxima: dict[str, float]) -> Row:
@@ -64,7 +67,10 @@ def combine(student: str, standing: Standing, record: Record, maxima: dict[str, 
         if name in standing.answers and is_outdated(name, work[name]):
             doubts.append(f"the answer to {name} has changed since it was marked")
         elif name not in standing.answers and mark != earned.get(name, mark):
-            notes.append(f"{name} was set by hand")
+            if is_outdated(name, work[name]):
+                doubts.append(f"the automatic points for {name} have changed since they were set by hand")
+            else:
+                notes.append(f"{name} was set by hand")
     adjustment = float(record.typed(ADJUSTMENT) or 0)
     score_was_typed = bool(record.typed(ADJUSTMENT) and record.entries[ADJUSTMENT].about)
     if score_was_typed and is_outdated(ADJUSTMENT, work[SCORE]):
@@ -76,4 +82,6 @@ def combine(student: str, standing: Standing, record: Record, maxima: dict[str, 
         score = round(sum(filter(None, points.values())) + adjustment, 6)
         if score < 0 and None not in points.values():
             doubts.append("the adjustment takes the score below 0")
+        if score > most and score_was_typed:
+            doubts.append("marks that came after the typed score take it above the maximum")
     return Row(student, score, most, points, adjustment, record.typed(COMMENT), notes + doubts, doubts)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memrl_edu.errors import BadInput
 from memrl_edu.homework.marks import spreadsheet
-from memrl_edu.homework.marks.columns import AWAITING, FIXED, MAX_SCORE, STUDENT, VERSION
+from memrl_edu.homework.marks.columns import ADJUSTMENT, AWAITING, COMMENT, FIXED, MAX_SCORE, STUDENT, VERSION
 
 MAIN = "grades.csv"
 
@@ -20,10 +20,8 @@ class Sheet:
     columns: list[str]
     rows: list[dict[str, str]]
     encoding: str
-
-    @property
-    def is_main(self) -> bool:
-        return self.path.name == MAIN
+    has_percentages: bool
+    is_main: bool  # grades.csv itself, and not a copy beside it
 
     def shows(self, cell: str, value: str) -> bool:
         """Whether `cell` is what a spreadsheet makes of `value` when nobody types over it."""
@@ -42,23 +40,39 @@ class Sheet:
         )
 
 
-def read(path: Path, data: bytes, questions: Collection[str], others: Collection[str]) -> Sheet | None:
-    """The copy of grades.csv in a file, or None if it holds none. `others` are further known columns."""
+def read(
+    path: Path,
+    tables: list[spreadsheet.Table],
+    questions: Collection[str],
+    others: Collection[str],
+    is_main: bool,
+) -> Sheet | None:
+    """The copy of grades.csv among a file's tables, if there is one. `others` are further known columns."""
     found = []
-    for table in spreadsheet.readings(path, data):
+    for table in tables:
         rows = ([tidy(spreadsheet.unprotect(cell.strip())) for cell in row] for row in table.rows)
         for row in rows:  # a title may stand above the heading
             heading = recognise(row, [*FIXED, *questions], others)
-            if {MAX_SCORE, VERSION, *questions} & set(heading) and sum(map(bool, heading)) > 1:
+            ours = {MAX_SCORE, VERSION, *questions, *([ADJUSTMENT, COMMENT] if STUDENT in heading else [])}
+            if ours & set(heading) and sum(map(bool, heading)) > 1:
                 below = [by_column(path, heading, row) for row in rows if any(row)]
-                found.append(Sheet(path, [name for name in heading if name], below, table.encoding))
+                found.append(
+                    Sheet(
+                        path,
+                        [name for name in heading if name],
+                        below,
+                        table.encoding,
+                        table.has_percentages,
+                        is_main,
+                    )
+                )
     with_students = [sheet for sheet in found if STUDENT in sheet.columns]
     if found and not with_students:
         raise BadInput(f"'{path}' has no column headed '{STUDENT}': put that heading back.")
-    if path.name == MAIN and not found:
+    if is_main and not found:
         raise BadInput(
-            f"'{path}' has lost its heading, or has a quotation mark that is not closed. Mend it, or move it "
-            "away to get a new one with the marks that were read before."
+            f"'{path}' has lost its heading, or has a quotation mark that is not closed. Repair it, or move "
+            "it away to get a new one with the marks that were read before."
         )
     if len(with_students) > 1:
         raise BadInput(f"'{path}' has grades on several worksheets: save each as a file of its own.")
@@ -67,11 +81,11 @@ def read(path: Path, data: bytes, questions: Collection[str], others: Collection
 
 def recognise(row: list[str], ours: list[str], others: Collection[str]) -> list[str]:
     """A row as a heading, in which `Comments` is `comment`, and `Read the curve (3)` is `read_the_curve`."""
-    missing = {essence(column): column for column in ours if column not in row}
-    return [cell if cell in ours or cell in others else missing.get(essence(cell), cell) for cell in row]
+    missing = {normalised(column): column for column in ours if column not in row}
+    return [cell if cell in ours or cell in others else missing.get(normalised(cell), cell) for cell in row]
 
 
-def essence(heading: str) -> str:
+def normalised(heading: str) -> str:
     """A heading without its case, its punctuation, a plural s, or a remark such as `(3)` or `/3`."""
     return re.sub(r"[(\[/].*|[\W_]", "", heading.casefold()).removesuffix("s")
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class Table:
     rows: list[list[str]]
     separator: str = ","
     encoding: str = "utf_8"
+    has_percentages: bool = False  # a workbook stores 10% as 0.1, and its reader does not say where
 
 
 def load(path: Path) -> bytes:
@@ -56,7 +58,8 @@ def readings(path: Path, data: bytes, padded: bool = True) -> Iterator[Table]:
         except CalamineError as error:
             raise BadInput(f"Cannot read '{path}' ({error}): save it as 'CSV UTF-8'.") from None
         for cells in worksheets:
-            yield Table([[shown(c) if isinstance(c, float) else str(c) for c in row] for row in cells])
+            rows = [[shown(c) if isinstance(c, float) else str(c) for c in row] for row in cells]
+            yield Table(rows, has_percentages=uses_percentages(data))
         return
     text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
     if text is None:
@@ -66,6 +69,15 @@ def readings(path: Path, data: bytes, padded: bool = True) -> Iterator[Table]:
         with suppress(csv.Error):  # strict, because a quotation mark left open would swallow the rows below
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True))
             yield Table(rows, separator, text.encoding)
+
+
+def uses_percentages(workbook: bytes) -> bool:
+    """Whether an .xlsx or .ods file has a cell that is formatted as a percentage."""
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+        for name in {"xl/styles.xml", "content.xml"}.intersection(archive.namelist()):
+            text = re.sub(rb"<cellStyleXfs.*?</cellStyleXfs>", b"", archive.read(name), flags=re.DOTALL)
+            return bool(re.search(rb'numFmtId="(9|10)"|formatCode="[^"]*%|value-type="percentage"', text))
+    return False
 
 
 def as_csv(table: Table) -> bytes:

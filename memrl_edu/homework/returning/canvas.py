@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from memrl_edu.homework.returning.roster import Feedback, Line, Roster
 from memrl_edu.homework.submissions import names, systems
 
 ASSIGNMENT = re.compile(r"(?!.*(Current|Final|Override) (Score|Points|Grade))(?P<title>.+) \(\d+\)")
+GROUP = re.compile(r"team|gr(o?u|ou?|oe)p|equip")
 HOMEWORK = r"\b(hw|homework|assignment|problem set|pset|exercise|sheet)\W*0*"
 
 
@@ -24,7 +26,12 @@ class Canvas(Roster):
 
     def find(self, result: Result) -> list[Line]:
         if match := download_name(result):
-            return [line for line in self.lines if line[self.table.rows[0].index("ID")] == match["user"]]
+            at = self.table.rows[0].index("ID")
+            return [
+                line
+                for line in self.lines
+                if line[at] == match["user"] and may_be_named(self.name(line), match["name"] or "")
+            ]
         return self.named(result.student)
 
     def to_upload(self, filled: list[Line]) -> Table:
@@ -53,6 +60,14 @@ def download_name(result: Result) -> re.Match[str] | None:
     return next((match for match in found if result.student.endswith(match["user"])), None)
 
 
+def may_be_named(person: str, in_file: str) -> bool:
+    """Whether a file's name fits the person whose number it has. `cs_101_2026_hw1` is not user 101's."""
+    person, in_file = (unicodedata.normalize("NFKD", name.casefold()) for name in (person, in_file))
+    in_file = re.sub(r"[\W_]", "", in_file)
+    words = [re.sub(r"[\W_]", "", word) for word in names.words(person)]
+    return not in_file or bool(GROUP.search(in_file)) or any(word and word in in_file for word in words)
+
+
 def read(path: Path, table: Table, assignment: Assignment, column: str | None) -> Canvas | None:
     """The table as Canvas's gradebook, if it is one."""
     heading = table.rows[0]
@@ -67,9 +82,8 @@ def read(path: Path, table: Table, assignment: Assignment, column: str | None) -
             if column.casefold() in (title.casefold(), heading[at].casefold())
         ]
     else:
-        fitting = likely_columns(titles, assignment)
-        if not fitting and len(titles) == 1:  # the only one, and worth just as much
-            fitting = [at for at in titles if number(points[at]) == sum(assignment.maxima.values())]
+        same_worth = [at for at in titles if number(points[at]) == sum(assignment.maxima.values())]
+        fitting = likely_columns(titles, same_worth, assignment)
     if len(fitting) != 1:
         choices = ", ".join(f"'{heading[at]}'" for at in fitting or titles) or "none"
         raise BadInput(
@@ -81,11 +95,18 @@ def read(path: Path, table: Table, assignment: Assignment, column: str | None) -
     return Canvas(table, lines, fitting[0], number(points[fitting[0]]), identity)
 
 
-def likely_columns(titles: dict[int, str], assignment: Assignment) -> list[int]:
-    """The columns that have the set's name, or else its number: `Homework 1` for hw1_td."""
-    exact = [at for at, title in titles.items() if names.letters(title) == names.letters(assignment.name)]
+def likely_columns(titles: dict[int, str], same_worth: list[int], assignment: Assignment) -> list[int]:
+    """The columns that have the set's name, or else its number: `Homework 1` for hw1_td.
+
+    One with more in its title, such as `Homework 1 Reflection`, must also be worth as much as the set.
+    """
+    exact = [at for at, title in titles.items() if names.words(title) == names.words(assignment.name)]
     numbered = re.match(r"hw(\d+)", assignment.name)
-    if exact or not numbered:
-        return exact
+    if exact or not numbered or (same_worth and len(titles) == 1):
+        return exact or (same_worth if len(titles) == 1 else [])
     same_number = re.compile(rf"{HOMEWORK}{int(numbered[1])}(?![.,]?[^\W_])", re.IGNORECASE)
-    return [at for at, title in titles.items() if same_number.search(title)]
+    return [
+        at
+        for at, title in titles.items()
+        if same_number.fullmatch(title) or (same_number.search(title) and at in same_worth)
+    ]

@@ -32,7 +32,7 @@ def main(root: Path) -> None:
         result = Result("", [str(error)])
     report = {
         "score": sum(filter(None, result.points().values())),
-        "output": "\n".join([*visible_checks(result), *result.notes]),
+        "output": "\n".join([*visible_checks(result), *notes_to_show(result)]),
         "output_format": "text",
         "tests": list(tests(assignment, result)),
     }
@@ -47,6 +47,12 @@ def visible_checks(result: Result) -> Iterator[str]:
         if cell.role == "test":
             passed = outcome.state == "ok" or outcome.evidence == HIDDEN
             yield f"{cell.question}: {'The visible checks pass.' if passed else outcome.diagnosis}"
+
+
+def notes_to_show(result: Result) -> Iterator[str]:
+    """The notes, but for those on a question that failed only its hidden tests."""
+    hidden = {cell.question for cell, outcome in result.cells if outcome.evidence == HIDDEN}
+    return (note for note in result.notes if note.partition(" ")[0] not in hidden)
 
 
 def tests(assignment: Assignment, result: Result) -> Iterator[dict[str, Any]]:

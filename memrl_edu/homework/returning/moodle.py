@@ -34,6 +34,10 @@ class Moodle(Roster):
         ]
         return own or [line for line in self.lines if name and name in map(bare, line[3 : self.column])]
 
+    def is_locked(self, line: Line) -> bool:
+        """`Grade can be changed` follows the maximum. In most languages of Europe, "no" begins with an n."""
+        return bool(re.fullmatch(r"N\w{1,3}", "".join(line[self.column + 2 : self.column + 3])))
+
     def to_upload(self, filled: list[Line]) -> Table:
         """The whole worksheet. Moodle skips a grade that is blank, unchanged or older than its own."""
         return self.table

@@ -32,13 +32,17 @@ class Roster(ABC):
 
     def named(self, student: str) -> list[Line]:
         """The line whose name, login, address or number is the whole of `student`, if only one's is."""
-        wanted = names.letters(student)
+        wanted = names.words(student)
         found = [
             line
             for line in self.lines
-            if wanted in map(names.letters, [" ".join(line[:2]), *(line[at] for at in self.identity)])
+            if wanted in map(names.words, [" ".join(line[:2]), *(line[at] for at in self.identity)])
         ]
         return found if len(found) == 1 else []
+
+    def is_locked(self, line: Line) -> bool:
+        """Whether the system would ignore a new grade."""
+        return False
 
     @abstractmethod
     def name(self, line: Line) -> str:

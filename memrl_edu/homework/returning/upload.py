@@ -23,8 +23,8 @@ def read_roster(path: Path, assignment: Assignment, column: str | None) -> Roste
     for table in spreadsheet.readings(path, spreadsheet.load(path), padded=False):
         rows = [row for row in table.rows if any(row)]
         table.rows = [row + [""] * (len(rows[0]) - len(row)) for row in rows]
-        for system in (canvas, moodle) if rows else ():
-            if roster := system.read(path, table, assignment, column):
+        for system in canvas, moodle:
+            if rows and (roster := system.read(path, table, assignment, column)):
                 return roster
     raise BadInput(
         f"'{path}' is neither Canvas's export of the gradebook nor Moodle's grading worksheet: pass that "
@@ -60,7 +60,7 @@ class Upload:
         self.write_feedback(archive, rows, {row.student: found[row.student][0] for row in ready})
 
         title = roster.table.rows[0][roster.column]
-        lines = [f"Filled {len(filled)} of {len(roster.lines)} grades under '{title}'."]
+        lines = [f"Filled '{title}' for {len(filled)} of the {len(roster.lines)} students in the sheet."]
         most = sum(self.assignment.maxima.values())
         if roster.maximum and roster.maximum != most:
             lines.append(
@@ -68,7 +68,8 @@ class Upload:
             )
         if without := [roster.name(line) for line in roster.lines if id(line) not in claims]:
             self.problems.append(f"No submission was matched to: {'; '.join(without)}.")
-        return [*lines, *self.problems, f"Upload '{sheet}' to {roster.system}, and then '{archive}'."]
+        last = f"Upload '{sheet}' to {roster.system}, and then '{archive}'."
+        return [*lines, *self.problems, last if filled else "There is nothing to upload yet."]
 
     def is_ready(self, row: Row, lines: list[Line], claims: Counter[int]) -> bool:
         """Only a final score, for a student who is beyond doubt, goes up."""
@@ -89,6 +90,9 @@ class Upload:
         grade = round((row.score or 0) * (maximum / row.max_score if row.max_score else 1), 2)
         if before.upper() in ("EX", "N/A"):
             self.problems.append(f"Not filled: {name}: the sheet has {before}.")
+            return False
+        if roster.is_locked(line):
+            self.problems.append(f"Not filled: {name}: {roster.system} has locked the grade.")
             return False
         if grade > maximum and not roster.allows_bonus:
             self.problems.append(

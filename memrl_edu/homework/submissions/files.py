@@ -22,6 +22,7 @@ MAX_INNER_FILES = 2000  # in a zip that is itself among the submissions
 MAX_NESTING = 2  # a student's zip, in the zip of a class, in a folder
 
 CHECKPOINTS = ".ipynb_checkpoints"
+SET_ASIDE = re.compile(r"(old|backups?|drafts?|archive)\W*\d*", re.IGNORECASE)
 # What systems and tools leave in a folder. Moodle's folder for a student with one name starts with a dot too.
 CLUTTER = re.compile(
     r"\._.*|~\$.*|\.(?!.*(ipynb|_assignsubmission_))\S+|__MACOSX|__pycache__|site-packages|node_modules"
@@ -60,16 +61,16 @@ class File:
         return "-checkpoint.ipynb" in self.name
 
     @property
-    def recency(self) -> tuple[object, ...]:
-        """Greater for a later version: by the attempt, then a number in the name, then the date."""
+    def version(self) -> tuple[tuple[int, ...], bool, bool, int]:
+        """Greater for a later version, as far as the path tells."""
+        is_set_aside = self.is_checkpoint or any(map(SET_ASIDE.fullmatch, self.parts[:-1]))
         number = re.search(r"(?:\(|[ _-]v)(\d{1,2})\)?$", stem(self.name))
-        return (
-            self.attempt,
-            not self.is_checkpoint,
-            int(number[1]) if number else 0,
-            self.modified,
-            self.parts,
-        )
+        return self.attempt, not is_set_aside, "final" in self.name.lower(), int(number[1]) if number else 0
+
+    @property
+    def recency(self) -> tuple[object, ...]:
+        """Greater for a later version: by the path, and then by the date."""
+        return self.version, self.modified, self.parts
 
 
 def stem(name: str) -> str:
@@ -132,7 +133,8 @@ def folder_files(root: Path) -> Iterator[File]:
         if (count := count + len(folders) + len(names)) > MAX_FILES:
             raise BadInput(f"it holds more than {MAX_FILES:,} files")
         for path in (Path(folder, name) for name in [*folders, *sorted(names)]):
-            if found := clean([*path.relative_to(root).parts, *[""] * path.is_dir()]):
+            parts = path.relative_to(root).parts
+            if found := clean((*parts, "") if path.is_dir() else parts):
                 yield File(found, (path.lstat().st_mtime,), partial(read_file, path))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from memrl_edu.homework.submissions import names, systems
 from memrl_edu.homework.submissions.files import File, stem
 
-PAPERWORK = (".csv", ".xlsx", ".xls", ".ods", ".txt", ".md", ".yml")
+NOT_WORK = (".csv", ".xlsx", ".xls", ".ods", ".txt", ".md", ".yml")
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Submission:
 
 
 @dataclass
-class Roll:
+class Download:
     students: dict[str, Submission]
     passed_over: list[File]  # notebooks that are no submissions, such as an instructor's earlier feedback
 
@@ -37,7 +37,9 @@ class Owner:
 Owned = dict[Owner, list[File]]
 
 
-def take_roll(files: list[File], download: str, assignment: str, attempts: Callable[[File], bool]) -> Roll:
+def group_by_student(
+    files: list[File], download: str, assignment: str, attempts: Callable[[File], bool]
+) -> Download:
     """Group a download's files by owner. `attempts` tells whether a notebook answers this assignment."""
     claims = systems.claims(files, download)
     owned: Owned = defaultdict(list)
@@ -47,11 +49,11 @@ def take_roll(files: list[File], download: str, assignment: str, attempts: Calla
     claimed = {claim.file.parts for claim in claims}
     rest = [file for file in files if file.parts not in claimed]
     if claims:  # the system's own folders and lists are nobody's work
-        rest = [file for file in rest if file.name and not file.name.endswith((".html", *PAPERWORK))]
+        rest = [file for file in rest if file.name and not file.name.endswith((".html", *NOT_WORK))]
     for owner, found in Folders(assignment, attempts).owners(rest, depth=0, alone=not claims).items():
         owned[owner] += found
     passed_over = [claim.file for claim in claims if claim.student is None and claim.file.is_notebook]
-    return Roll(with_names(owned), passed_over)
+    return Download(with_names(owned), passed_over)
 
 
 @dataclass
@@ -69,6 +71,7 @@ class Folders:
         entries.pop("", None)
         alone &= sum(any(file.is_notebook for file in inside) for inside in entries.values()) == 1
         canvas = systems.canvas(list(entries), self.assignment)
+        people = names.people(list(entries), self.assignment)
         owned: Owned = defaultdict(list)
         for entry, inside in entries.items():
             if match := canvas.get(entry):
@@ -78,30 +81,36 @@ class Folders:
                     replace(file, attempt=attempt, late=late) for file in inside
                 ]
             elif all(len(file.parts) > depth + 1 for file in inside):
-                for owner, found in self.folder_owners(entry, inside, depth + 1, alone).items():
+                for owner, found in self.folder_owners(
+                    entry, people[entry], inside, depth + 1, alone
+                ).items():
                     owned[owner] += found
-            elif inside[0].is_notebook or not entry.lower().endswith(PAPERWORK):
-                name = entry if inside[0].is_notebook else stem(entry)
-                owned[Owner(names.person(name, self.assignment))] += inside
+            elif inside[0].is_notebook:
+                owned[Owner(people[entry])] += inside
+            elif not entry.lower().endswith(NOT_WORK):
+                owned[Owner(names.person(stem(entry), self.assignment))] += inside
         return owned
 
-    def folder_owners(self, folder: str, files: list[File], depth: int, alone: bool) -> Owned:
+    def folder_owners(self, folder: str, name: str, files: list[File], depth: int, alone: bool) -> Owned:
         """A folder is one student's, unless its name or the notebooks in it show that it holds several."""
-        name, inner = names.person(folder, self.assignment), self.owners(files, depth, alone)
+        inner = self.owners(files, depth, alone)
+        if not name and re.search(
+            r"(submission|upload)\W*\d", folder, re.IGNORECASE
+        ):  # perhaps one a student
+            return {who.within(folder): found for who, found in inner.items()}
         if not name:
             attempt = (1,) if names.LATER.match(folder) else ()
             return {who: [replace(f, attempt=f.attempt or attempt) for f in inner[who]] for who in inner}
-        people = [
-            owner
-            for owner, found in inner.items()
-            if owner.name and name.casefold() not in owner.name.casefold()
-            if any(file.is_notebook for file in found)
-        ]
-        if alone and len(people) > 1:  # it wraps the whole class
+        notebooks = defaultdict(list)  # by name; those with none, or with the folder's, are under ""
+        for owner, found in inner.items():
+            is_other = not set(names.words(owner.name)) <= set(names.words(name))
+            for file in filter(lambda file: file.is_notebook, found):
+                notebooks[owner.name if is_other else ""].append(file)
+        if alone and len(notebooks.keys() - {""}) > 1:  # it wraps the whole class
             return inner
         if names.SECTION.fullmatch(name):
             return {who.within(name): found for who, found in inner.items()}
-        if len(people) > 1 and sum(any(map(self.attempts, inner[owner])) for owner in people) > 1:
+        if len(notebooks) > 1 and sum(any(map(self.attempts, found)) for found in notebooks.values()) > 1:
             doubt = f"'{folder}' holds answers under several names, so each has a row"
             return {who.within(name, doubt): found for who, found in inner.items()}
         return {Owner(name): files}
@@ -116,12 +125,14 @@ def with_names(owned: Owned) -> dict[str, Submission]:
             is_plain = sections[owner.name] == 1 and not owner.doubt
             student = students[owner.name if is_plain else owner.section + owner.name]
             student.files += files
-            student.doubts += [owner.doubt] * bool(owner.doubt)
-        for file in files if not owner.name else []:
-            if file.is_notebook:  # two of them may well be two students'
-                short = "/".join([*file.parts[:-1], stem(file.name)])
-                doubts = ["the file's name does not say whose it is"] * (len(owned) > 1 or len(files) > 1)
-                students[file.path if short in students else short] = Submission([file], doubts)
+            if owner.doubt:
+                student.doubts.append(owner.doubt)
+            continue
+        is_alone = len(owned) == len(files) == 1
+        for file in filter(lambda file: file.is_notebook, files):  # two of them may well be two students'
+            short = "/".join([*file.parts[:-1], stem(file.name)])
+            doubts = [] if is_alone else ["the file's name does not say whose it is"]
+            students[file.path if short in students else short] = Submission([file], doubts)
     note_lookalikes(students)
     return dict(sorted(students.items(), key=lambda item: (item[0].casefold(), item[0])))
 
@@ -132,8 +143,10 @@ def note_lookalikes(students: dict[str, Submission]) -> None:
     for student in students:
         name = student.rpartition("/")[2]
         unnumbered = re.sub(r"[ _-]\d$", "", name)
-        alike[names.letters(unnumbered if unnumbered in students else name)].append(student)
-    for group in alike.values():
-        for student in group if len(group) > 1 else []:
-            other = group[student == group[0]]
-            students[student].doubts.append(f"may be the same student as {other}")
+        name = names.NUMBERED.sub("", unnumbered if unnumbered in students else name)
+        alike[tuple(names.words(name))].append(student)
+    for first, *others in alike.values():
+        for student in others:
+            students[student].doubts.append(f"may be the same student as {first}")
+        if others:
+            students[first].doubts.append(f"may be the same student as {others[0]}")

@@ -47,10 +47,17 @@ def claims(files: list[File], download: str) -> list[Claim]:
     """Every claim on the files of a download with the given name. Canvas is asked folder by folder."""
     found: dict[tuple[str, ...], list[Claim]] = {}
     for system in (moodle, blackboard, brightspace, sakai, ilias, gradescope):
-        for claim in system([file for file in files if file.parts not in found]):
+        unclaimed = [file for file in files if file.parts not in found]
+        if system in (sakai, ilias):  # a student's own folders can look like theirs
+            unclaimed = [file for file in unclaimed if not any(map(is_canvas_zip, file.parts[:2]))]
+        for claim in system(unclaimed):
             found.setdefault(claim.file.parts, []).append(claim)
     rest = [file for file in files if file.parts not in found]
     return [*(claim for each in found.values() for claim in each), *github_classroom(rest, download)]
+
+
+def is_canvas_zip(name: str) -> bool:
+    return name.lower().endswith(".zip") and bool(CANVAS.fullmatch(name))
 
 
 def matches(pattern: re.Pattern[str], files: list[File]) -> Iterator[tuple[File, re.Match[str]]]:
@@ -69,18 +76,21 @@ def canvas(entries: list[str], assignment: str) -> dict[str, re.Match[str]]:
     """Those of the names in one folder that are Canvas's `name[_LATE]_USER_UPLOAD_file`.
 
     People make names of that form too, such as `sheet_1_20231234_ann.ipynb`. But in Canvas a user has one
-    name, an upload is one file, and a class is more than one user.
+    name, an upload is one file, users differ in name, and most of them hand in one notebook.
     """
     users = defaultdict(list)
     for match in filter(None, map(CANVAS.fullmatch, entries)):
         if not match["name"] or names.person(match["name"], assignment):
             users[match["user"]].append(match)
+    notebooks = {user: [m["file"] for m in found if ".ipynb" in m[0]] for user, found in users.items()}
+    names_differ = len({found[0]["name"] or user for user, found in users.items()}) > 1
+    most_have_one = 2 * sum(len(files) <= 1 for files in notebooks.values()) > len(users)
     genuine: dict[str, re.Match[str]] = {}
-    for found in users.values():
-        uploads = {match["upload"] for match in found}
-        people = {names.person(match["file"], assignment) for match in found if ".ipynb" in match[0]} - {""}
-        is_class = len(users) == 1 and (len(people) > 1 or len(uploads) > 3)
-        if len({match["name"] for match in found}) == 1 and len(uploads) == len(found) and not is_class:
+    for user, found in users.items():
+        files, uploads = notebooks[user], {match["upload"] for match in found}
+        are_versions = len(files) <= 3 and len({names.person(file, assignment) for file in files} - {""}) <= 1
+        is_one_student = len(files) <= 1 or (names_differ and (most_have_one or are_versions))
+        if is_one_student and len({match["name"] for match in found}) == 1 and len(uploads) == len(found):
             genuine |= {match[0]: match for match in found}
     return genuine
 
@@ -198,7 +208,8 @@ def github_classroom(files: list[File], download: str) -> Iterator[Claim]:
         for parent, folder in zip((download, *file.parts), file.parts[:-1], strict=False):
             slug = parent.removesuffix("submissions")
             if parent.endswith("-submissions") and folder.startswith(slug) and folder != parent:
-                yield Claim(file, folder.removeprefix(slug))
+                if not names.NOT_A_NAME.fullmatch(login := folder.removeprefix(slug)):
+                    yield Claim(file, login)
                 break
             if re.fullmatch(r".+-\d\d-\d\d-\d{4}(-\d\d){3}", parent) and folder != parent:
                 yield Claim(file, folder)
