@@ -339,3 +339,15 @@ def test_a_round_trip_through_libreoffice(tmp_path):
     after = desk.grade()
     assert desk.summary == "Read from grades.xlsx: why for 007, comment for 007."
     assert (after["'007"]["score"], after["'007"]["comment"]) == ("18.5", "Très bien")
+
+
+def test_a_few_chinese_letters_are_not_taken_for_western_text(desk):
+    (desk.out / "ta.csv").write_text("student,comment\nbo,纷沪肋蹲纷沪肋蹲纷沪肋蹲\n", encoding="utf-8")
+    assert desk.grade()["bo"]["comment"] == "纷沪肋蹲纷沪肋蹲纷沪肋蹲"
+
+
+def test_a_list_of_questions_in_a_cell_is_no_heading(desk):
+    (desk.out / "ta.csv").write_text(
+        "student;comment\nbo;See code, why, and so on\nZoë;a, b, c, d\n", "utf-8"
+    )
+    assert desk.grade()["bo"]["comment"] == "See code, why, and so on"

@@ -48,25 +48,26 @@ def read(
     is_main: bool,
 ) -> Sheet | None:
     """The copy of grades.csv among a file's tables, if there is one. `others` are further known columns."""
-    found = []
+    found = []  # each table that has a heading, that heading, and the rows below it
     for table in tables:
         rows = ([tidy(spreadsheet.unprotect(cell.strip())) for cell in row] for row in table.rows)
         for row in rows:  # a title may stand above the heading
             heading = recognise(row, [*FIXED, *questions], others)
             ours = {MAX_SCORE, VERSION, *questions, *([ADJUSTMENT, COMMENT] if STUDENT in heading else [])}
             if ours & set(heading) and sum(map(bool, heading)) > 1:
-                below = [by_column(path, heading, row) for row in rows if any(row)]
-                found.append(
-                    Sheet(
-                        path,
-                        [name for name in heading if name],
-                        below,
-                        table.encoding,
-                        table.has_percentages,
-                        is_main,
-                    )
-                )
-    with_students = [sheet for sheet in found if STUDENT in sheet.columns]
+                found.append((table, heading, list(rows)))
+    with_students = [
+        Sheet(
+            path,
+            [name for name in heading if name],
+            [by_column(path, heading, row) for row in below if any(row)],
+            table.encoding,
+            table.has_percentages,
+            is_main,
+        )
+        for table, heading, below in found
+        if STUDENT in heading
+    ]
     if found and not with_students:
         raise BadInput(f"'{path}' has no column headed '{STUDENT}': put that heading back.")
     if is_main and not found:
@@ -102,5 +103,5 @@ def by_column(path: Path, heading: list[str], row: list[str]) -> dict[str, str]:
 
 
 def tidy(text: str) -> str:
-    """Text in one Unicode form, with one kind of line end."""
-    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).strip()
+    """Text in one Unicode form, with one kind of line end and of space."""
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).replace("\xa0", " ").strip()

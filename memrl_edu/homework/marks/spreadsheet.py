@@ -17,8 +17,8 @@ from memrl_edu.errors import BadInput
 MAX_SHEET = 50 * 2**20  # bytes
 TEXT_FILES = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-# What Excel and LibreOffice write. Among all encodings, a few accents are too little to choose by.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+# What Excel and LibreOffice write. The first that fits is taken, as a few accents are too little to judge by.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
 STABLE_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})([.,]\d+)?")
@@ -61,7 +61,8 @@ def readings(path: Path, data: bytes, padded: bool = True) -> Iterator[Table]:
             rows = [[shown(c) if isinstance(c, float) else str(c) for c in row] for row in cells]
             yield Table(rows, has_percentages=uses_percentages(data))
         return
-    text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
+    text = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if text is None:
         raise BadInput(f"Cannot tell the encoding of '{path}': open it and save it as 'CSV UTF-8'.")
     for separator in ",;\t":
