@@ -11,7 +11,7 @@ from memrl_edu import rewards
 from memrl_edu.analysis import car_scores
 from memrl_edu.experiments import mountain_car
 from memrl_edu.experiments.training import Training
-from memrl_edu.learners.coverage import CoverageWarning
+from memrl_edu.experiments.tuning.coverage import CoverageWarning
 from memrl_edu.tasks.mountain_car import MountainCar
 
 SEEDS = range(FIRST_SEED, FIRST_SEED + 10)

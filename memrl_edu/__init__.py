@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from memrl_edu.agents.files import load, save
     from memrl_edu.course import init, lab
     from memrl_edu.experiments.catalogue import prepare, train
-    from memrl_edu.experiments.many import sweep
     from memrl_edu.experiments.own_logs import learn_from_logs
-    from memrl_edu.experiments.replay import play
+    from memrl_edu.experiments.playing import play
+    from memrl_edu.experiments.sweeps import sweep
     from memrl_edu.reproduction.report import reproduce
 
 __version__ = "0.1.1"
@@ -20,11 +20,11 @@ _HOMES = {
     "lab": "course",
     "learn_from_logs": "experiments.own_logs",
     "load": "agents.files",
-    "play": "experiments.replay",
+    "play": "experiments.playing",
     "prepare": "experiments.catalogue",
     "reproduce": "reproduction.report",
     "save": "agents.files",
-    "sweep": "experiments.many",
+    "sweep": "experiments.sweeps",
     "train": "experiments.catalogue",
 }
 

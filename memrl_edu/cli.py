@@ -1,5 +1,8 @@
 """The `memrl` command. It parses and calls; each command imports what it needs, so that `--help` is quick."""
 
+import ast
+import atexit
+import gc
 import io
 import os
 import sys
@@ -61,6 +64,10 @@ def train(
     reward: Annotated[
         str | None, Option(help="For --learner rcnn: a smooth reward, MODULE:FUNCTION.")
     ] = None,
+    gradient: Annotated[str | None, Option(help="fast (default), or autograd for the plain path.")] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one of the learner's settings.")
+    ] = None,
     seed: Annotated[int, Option(help="One seed gives one result.")] = 0,
     out: Annotated[Path | None, Option(help="The agent file.  [default: a new TASK-seedN.npz]")] = None,
 ) -> None:
@@ -72,8 +79,9 @@ def train(
 
     options: dict[str, Any] = {"learner": learner, "setting": setting, "observe": _entries(observe)}
     options |= {"observations": observations, "rounds": rounds, "steps": steps, "reward": reward}
+    options |= {"gradient": gradient, "settings": _pairs(changes) if changes else None}
     given = {name: value for name, value in options.items() if value is not None}
-    training = memrl_edu.train(task, out or default_file(task, seed), seed=seed, **given)
+    training = memrl_edu.train(task, out or default_file(task, seed), overwrite=bool(out), seed=seed, **given)
     if not training.finished:
         print(f"Interrupted. The unfinished agent is in '{training.file}'.", file=sys.stderr)
         raise typer.Exit(130)
@@ -157,6 +165,20 @@ def _entries(text: str | None) -> tuple[int, ...] | None:
         ) from None
 
 
+def _pairs(texts: list[str]) -> dict[str, Any]:
+    """NAME=VALUE for each, where a value is a number, true or false if it can be, and otherwise text."""
+    pairs = {}
+    for text in texts:
+        name, equals, value = map(str.strip, text.partition("="))
+        if not (name and equals):
+            raise BadInput(f"--set takes NAME=VALUE, like learning_rate=0.01, not {text!r}.")
+        try:
+            pairs[name] = ast.literal_eval(value.capitalize())
+        except (ValueError, SyntaxError):
+            pairs[name] = value
+    return pairs
+
+
 def _print_scores(scores: dict[str, float]) -> None:
     for name, value in scores.items():
         print(f"{name}: {round(value, 3):g}")
@@ -165,6 +187,8 @@ def _print_scores(scores: dict[str, float]) -> None:
 def main() -> None:
     """Run the command line. A user's fault is one sentence and an exit code, never a traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    gc.set_threshold(100_000)  # imports and autograd make many objects, and hardly any of them in cycles
+    atexit.register(gc.freeze)  # or Python would search them all once more as it ends
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the console's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.path.append(str(Path.cwd()))  # for the user's own module:id and MODULE:FUNCTION

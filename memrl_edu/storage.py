@@ -49,6 +49,18 @@ def free_name(path: Path) -> Path:
     return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))
 
 
+def reserve_name(path: Path) -> Path:
+    """A `free_name`, with an empty file put there, so that no other process takes it too."""
+    while True:
+        try:
+            (name := free_name(path)).touch(exist_ok=False)
+            return name
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise cannot_write(path, error) from None
+
+
 def make_folder(folder: Path) -> None:
     """Make a folder to write in, with its parents, unless it is there already."""
     try:

@@ -19,9 +19,11 @@ from memrl_edu.tasks.base import Actions, Discrete
 class ActorCritic:
     """Its memory is the cell's hidden state, (batch, units).
 
-    Beside those of the cell and the heads, its weights may hold "observation_mean", "observation_scale" and
-    "value_scale", which translate between the task's units and the network's.
+    Beside those of the cell and the heads, its weights may hold `STATISTICS`, which are measured and not
+    learned. They translate between the task's units and the network's.
     """
+
+    STATISTICS = ("observation_mean", "observation_scale", "value_scale")
 
     weights: Weights = field(repr=False)
     observation_size: int
@@ -43,22 +45,22 @@ class ActorCritic:
         seen = self._rows(observations)
         shape = (len(seen), self.units)
         hidden = np.zeros(shape, np.float32) if state is None else checks.finite_array("state", state, shape)
-        hidden = self.cell(self.weights, hidden, self.perceive(seen))
+        hidden = self.cell(self.weights, hidden, self.normalise(seen))
         output = heads.actor(self.weights, hidden, self.bounded)
-        return self.command(output.argmax(axis=-1) if isinstance(self.actions, Discrete) else output), hidden
+        return self.for_task(output.argmax(axis=-1) if isinstance(self.actions, Discrete) else output), hidden
 
     def value(self, state: Array) -> Array:
         """The critic's estimate of the return, from a hidden state that `act` gave, (..., units)."""
         return heads.critic(self.weights, state, self.bounded) * self.weights.get("value_scale", 1)
 
-    def perceive(self, observations: Array) -> Array:
+    def normalise(self, observations: Array) -> Array:
         """The cell's input: observations in the network's units."""
         if "observation_mean" in self.weights:
             shifted = observations - self.weights["observation_mean"]
             observations = (shifted / self.weights["observation_scale"]).clip(-10, 10)
         return observations.astype(self.weights["actor"].dtype, copy=False)
 
-    def command(self, choice: Array) -> Array:
+    def for_task(self, choice: Array) -> Array:
         """The action that the task gets for the actor's choice.
 
         A bounded neuron's output is the action, as in the paper. A linear one spans the range from -1 to 1.

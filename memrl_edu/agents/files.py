@@ -23,14 +23,16 @@ from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.agents.base import Agent
 from memrl_edu.agents.rcnn import Rcnn
+from memrl_edu.agents.table import Grid, Table
 from memrl_edu.errors import BadInput
-from memrl_edu.networks import cells, rcnn
+from memrl_edu.networks import cells, elman, rcnn
 from memrl_edu.tasks.base import Continuous, Discrete
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20  # unpacked; the robot's network takes 14 kB
-KINDS: dict[str, Any] = {"actor-critic": ActorCritic, "rcnn": Rcnn}
-CELLS: dict[str, Callable] = {**cells.SHIPPED, "rcnn": rcnn.step}
+KINDS: dict[str, Any] = {"actor-critic": ActorCritic, "rcnn": Rcnn, "table": Table}
+CELLS: dict[str, Callable] = {"elman": elman.step, "rcnn": rcnn.step}
+CELLS |= {name: cell for name, (cell, _) in cells.SHIPPED.items()}
 
 
 def save(agent: Agent, path: str | PathLike[str]) -> None:
@@ -73,6 +75,8 @@ def _describe(agent: Any) -> dict[str, Any]:
         raise BadInput(f"Only a trained agent can be saved, not a {type(agent).__name__}.")
     description = {field.name: getattr(agent, field.name) for field in fields(agent)}
     del description["weights"]
+    if isinstance(agent, Table):
+        return description | {"kind": kinds[0], "grid": asdict(agent.grid)}
     cell = next((name for name, cell in CELLS.items() if cell is agent.cell), None)
     return description | {"kind": kinds[0], "cell": cell, "actions": asdict(agent.actions)}
 
@@ -109,8 +113,18 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
     description = json.loads(str(entries["description"]))
-    kind, name, actions = (description.pop(key) for key in ("kind", "cell", "actions"))
-    checks.one_of("the kind of agent", kind, KINDS)
+    checks.one_of("the kind of agent", kind := description.pop("kind"), KINDS)
+    weights = {
+        key.removeprefix("weights/"): checks.finite_array(key, array, array.shape)
+        for key, array in entries.items()
+        if key.startswith("weights/")
+    }
+    if kind == "table":
+        grid = description.pop("grid")
+        grid = Grid(tuple(grid["low"]), tuple(grid["high"]), grid["bins"])
+        checks.finite_array("its table", weights["q"], (grid.size, "actions"))
+        return Table(weights, grid, **description)
+    name, actions = description.pop("cell"), description.pop("actions")
     if name is None and cell is None:
         raise BadInput("it was trained with your own step function, so pass that as load(path, cell=...).")
     if "count" in actions:
@@ -119,11 +133,6 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
         description["actions"] = MultiDiscrete(tuple(actions["counts"]))
     else:
         description["actions"] = Continuous(tuple(actions["low"]), tuple(actions["high"]))
-    weights = {
-        key.removeprefix("weights/"): checks.finite_array(key, array, array.shape)
-        for key, array in entries.items()
-        if key.startswith("weights/")
-    }
     agent = KINDS[kind](weights=weights, cell=cell or CELLS[name], **description)
     checks.whole("observation_size", agent.observation_size, 1, MAX_BYTES // 8)
     _, memory = agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if shapes disagree

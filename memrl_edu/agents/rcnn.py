@@ -28,7 +28,7 @@ class Rcnn:
     actions: Space
     ordered: bool = True  # False for discrete actions of which none lies between two others
     past: int = 10  # the steps unfolded before the present
-    cell: rcnn.Cell = field(default=rcnn.step, repr=False)
+    cell: rcnn.RcnnCell = field(default=rcnn.step, repr=False)
     origin: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:

@@ -13,11 +13,11 @@ from memrl_edu.analysis.interventions import store
 from memrl_edu.analysis.playback import Recording
 from memrl_edu.arrays import Array
 
-FEWEST_EPISODES = 20  # for a read-out to be fitted and tested
+FEWEST_EPISODES = 20  # for a linear probe to be fitted and tested
 
 
-def read_out(memories: ArrayLike, labels: ArrayLike) -> float:
-    """How well a linear read-out tells true labels from false: its accuracy on rows that it has not seen.
+def linear_probe(memories: ArrayLike, labels: ArrayLike) -> float:
+    """How well a linear probe tells true labels from false: its accuracy on rows that it has not seen.
 
     It is a ridge regression, fitted to the first half of `memories`, (rows, units), and tested on the second.
     """
@@ -30,14 +30,14 @@ def read_out(memories: ArrayLike, labels: ArrayLike) -> float:
     return float(np.mean(np.sign(inputs[half:] @ weights) == signs[half:]))
 
 
-def read_out_through_time(run: Recording, labels: Array, event: Array, offsets: Sequence[int]) -> Array:
-    """`read_out` at each offset from the time of an event, or NaN where too few episodes reach that far."""
+def probe_through_time(run: Recording, labels: Array, event: Array, offsets: Sequence[int]) -> Array:
+    """`linear_probe` at each offset from the time of an event, or NaN where too few episodes reach that far."""
     accuracies = np.full(len(offsets), np.nan)
     for index, offset in enumerate(offsets):
         when = event + offset
         present = (when >= 0) & (when < run.lengths)
         if present.sum() >= FEWEST_EPISODES:
-            accuracies[index] = read_out(store(run, np.maximum(when, 0))[present], labels[present])
+            accuracies[index] = linear_probe(store(run, np.maximum(when, 0))[present], labels[present])
     return accuracies
 
 
@@ -83,7 +83,7 @@ def fixed_points(agent: ActorCritic, observation: ArrayLike, guesses: ArrayLike)
     """
     from scipy.optimize import root  # slow to import, and needed nowhere else here
 
-    seen = agent.perceive(checks.finite_array("observation", observation, (agent.observation_size,)))
+    seen = agent.normalise(checks.finite_array("observation", observation, (agent.observation_size,)))
     guesses = checks.finite_array("guesses", guesses, ("count", agent.units)).astype(float)
     weights, identity = {name: a.astype(float) for name, a in agent.weights.items()}, np.eye(agent.units)
 

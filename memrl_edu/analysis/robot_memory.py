@@ -10,16 +10,16 @@ from memrl_edu.analysis.interventions import store
 from memrl_edu.analysis.lesions import Lab
 from memrl_edu.analysis.neurons import SETTLE, visit
 from memrl_edu.analysis.playback import play
-from memrl_edu.analysis.representation import FixedPoint, fixed_points, read_out_through_time
+from memrl_edu.analysis.representation import FixedPoint, fixed_points, probe_through_time
 from memrl_edu.analysis.robot_scores import STEPS, TASK
 from memrl_edu.arrays import Array
 from memrl_edu.tasks.robot import FLAGS
 
 
-def flag_read_out(policy: Policy, starts: Array, offsets: Sequence[int]) -> Array:
-    """How well a linear read-out finds the flag, at each number of steps from reaching the switch."""
+def flag_probe(policy: Policy, starts: Array, offsets: Sequence[int]) -> Array:
+    """How well a linear probe finds the flag, at each number of steps from reaching the switch."""
     seen = visit(play(TASK, policy, starts, STEPS))
-    return read_out_through_time(seen.run, starts["flag"] == 1, seen.arrival, offsets)
+    return probe_through_time(seen.run, starts["flag"] == 1, seen.arrival, offsets)
 
 
 def resting_points(agent: ActorCritic, lab: Lab, guesses: int = 10) -> list[FixedPoint]:

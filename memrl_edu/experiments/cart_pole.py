@@ -11,16 +11,20 @@ from memrl_edu import checks
 from memrl_edu.analysis.returns import mean_return
 from memrl_edu.arrays import Array
 from memrl_edu.experiments.training import Training
+from memrl_edu.experiments.tuning.balanced_sampling import balanced_moments
+from memrl_edu.experiments.tuning.levenberg_marquardt import levenberg_marquardt
+from memrl_edu.experiments.tuning.restarts import Restarts
 from memrl_edu.gym.outside import GymTask
 from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
+from memrl_edu.settings import Gradient, choose
 
 ENVIRONMENT = "CartPole-v1"
 SETTINGS = ("plain", "continuous", "hidden", "noisy")
 POSITIONS = (0, 2)  # the cart's position and the pole's angle; the other two entries are their velocities
 EPISODES = 100  # of the score
-NOISE = 0.1  # of each entry's deviation in the log
+NOISE = 0.1  # of each entry's standard deviation in the log
 
 
 class ContinuousForce(gymnasium.ActionWrapper):
@@ -41,24 +45,24 @@ class ContinuousForce(gymnasium.ActionWrapper):
 class Noisy(gymnasium.ObservationWrapper):
     """Add Gaussian noise to each entry of each observation."""
 
-    def __init__(self, environment: gymnasium.Env, deviations: Array) -> None:
+    def __init__(self, environment: gymnasium.Env, std: Array) -> None:
         super().__init__(environment)
-        self.deviations = deviations
-        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, deviations.shape)
+        self.std = std
+        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, std.shape)
 
     def observation(self, observation: Array) -> Array:
         """The noise comes from the environment's own generator, so its seed fixes both."""
-        return self.np_random.normal(observation, self.deviations).astype(np.float32)
+        return self.np_random.normal(observation, self.std).astype(np.float32)
 
 
 def prepare(
-    seed: int = 0, setting: str = "plain", observations: int = 1000, gradient: str = "fused"
+    seed: int = 0, setting: str = "plain", observations: int = 1000, gradient: Gradient | None = None
 ) -> Training:
     """A run that logs `observations` random decisions, and learns to balance from that log alone."""
     checks.seed(seed)
     checks.one_of("setting", setting, SETTINGS)
     checks.whole("observations", observations, 100, logs.MAX_DECISIONS)
-    settings = recipe(setting, gradient)
+    settings = choose(recipe(setting), gradient=gradient)
     world = cache(partial(task_and_log, setting, observations, seed))
 
     def run() -> Iterator[Progress]:
@@ -86,10 +90,10 @@ def task_and_log(setting: str, observations: int, seed: int) -> tuple[GymTask, l
         return task, log
 
     # Random actions ignore what is seen, so the noise can be added afterwards, once its size is known.
-    deviations = NOISE * log.observations.std(axis=0)
-    seen, outcomes = rng.normal(log.observations, deviations), rng.normal(log.outcomes, deviations)
+    std = NOISE * log.observations.std(axis=0)
+    seen, outcomes = rng.normal(log.observations, std), rng.normal(log.outcomes, std)
     outcomes[~log.ends] = seen[1:][~log.ends[:-1]]  # what one decision led to is what the next one saw
-    noisy = GymTask(lambda: Noisy(gymnasium.make(ENVIRONMENT), deviations))
+    noisy = GymTask(lambda: Noisy(gymnasium.make(ENVIRONMENT), std))
     return noisy, replace(log, observations=seen, outcomes=outcomes)
 
 
@@ -99,23 +103,29 @@ def upright(observations: Array, actions: Array) -> Array:
     return 1 / (1 + (position / 0.3) ** 2 + (angle / 0.1) ** 2)
 
 
-def recipe(setting: str = "plain", gradient: str = "fused") -> rcnn.Settings:
+def recipe(setting: str = "plain") -> rcnn.Settings:
     """A small log calls for a nearly linear model, the more so if it is noisy, and for a mild policy."""
     dynamics = rcnn_dynamics.Settings(
-        units=8, first_past=10, first_iterations=20, iterations=30, span=6, decay=1e-7, gradient=gradient
+        units=8,
+        first_past=10,
+        first_iterations=20,
+        iterations=30,
+        span=6,
+        weight_decay=1e-7,
+        sampler=balanced_moments,
+        optimiser=levenberg_marquardt,
     )
     if setting == "noisy":
-        dynamics = replace(dynamics, iterations=15, span=20, decay=3e-7)
+        dynamics = replace(dynamics, iterations=15, span=20, weight_decay=3e-7)
     control = rcnn_control.Settings(
         units=8,
         horizon=100,
         discount=0.99,
         iterations=120,
-        rate=0.02,
+        learning_rate=0.02,
         from_starts=4,
         from_log=28,
         spread=0.1,
-        faint=0.5,
-        gradient=gradient,
+        search=Restarts(4, whitening_floor=0.5),
     )
     return rcnn.Settings(dynamics, control)

@@ -22,13 +22,13 @@ def prepare(task: Any, **options: Any) -> Training:
     """Check the options and set up a run, but train nothing yet.
 
     `task` is "robot", "mountain-car", a Gymnasium id, or a function that makes an environment. The options
-    are those of `prepare` in the `robot`, `mountain_car` or `outside` module beside this one.
+    are those of `prepare` in the `robot`, `mountain_car` or `gym_tasks` module beside this one.
     """
     ours = isinstance(task, str) and task in MODULES
     meant = get_close_matches(str(task), MODULES, n=1, cutoff=0.85)
     if meant and not ours and "-v" not in task:  # with a version, it is a Gymnasium id
         raise BadInput(f"There is no task {task!r}: did you mean {meant[0]!r}?")
-    set_up = import_module(f"memrl_edu.experiments.{MODULES[task] if ours else 'outside'}").prepare
+    set_up = import_module(f"memrl_edu.experiments.{MODULES[task] if ours else 'gym_tasks'}").prepare
     known = [name for name in inspect.signature(set_up).parameters if name != "task"]
     for name in options:
         if name not in known:
@@ -37,17 +37,21 @@ def prepare(task: Any, **options: Any) -> Training:
 
 
 def train(
-    task: Any, out: str | PathLike[str] | None = None, progress: bool = True, **options: Any
+    task: Any,
+    out: str | PathLike[str] | None = None,
+    progress: bool = True,
+    overwrite: bool = True,
+    **options: Any,
 ) -> Training:
     """Train with a progress bar, and save the agent to `out` if that is given. See `prepare` for the rest.
 
     After an interrupt the result holds the unfinished agent. Such an agent, or one that fell short, never
-    replaces a file at `out`: it is saved beside it.
+    replaces a file at `out`: it is saved beside it. So is any agent, without `overwrite`.
     """
     training = prepare(task, **options)
     path = None if out is None else Path(out).expanduser()
     if path:
-        files.require_replaceable(path)
+        (files.require_replaceable if overwrite else storage.require_writable)(path)
     if progress and training.note:
         print(training.note, flush=True)
 
@@ -57,9 +61,9 @@ def train(
         if not training.history:  # it came before there was anything to keep
             raise
     except FellShort as error:
-        _keep(training, path)
+        _keep(training, path, overwrite=False)
         raise FellShort(f"{error} The unfinished agent is in '{training.file}'." if path else error) from None
-    _keep(training, path)
+    _keep(training, path, overwrite and training.finished)
     return training
 
 
@@ -73,13 +77,13 @@ def _watch(training: Training, progress: bool) -> None:
             bar.update(record.done - bar.n)
 
 
-def _keep(training: Training, path: Path | None) -> None:
+def _keep(training: Training, path: Path | None, overwrite: bool) -> None:
     if path:
-        training.file = path if training.finished else storage.free_name(path)
-        files.save(training.agent, training.file)
+        agent = training.agent
+        training.file = path if overwrite else storage.reserve_name(path)
+        files.save(agent, training.file)
 
 
 def default_file(task: str, seed: int) -> Path:
-    """A name in the current folder that no file has yet."""
-    name = re.sub(r"[^\w-]+", "-", task)
-    return storage.free_name(Path(f"{name}-seed{seed}.npz"))
+    """A name in the current folder."""
+    return Path(re.sub(r"[^\w-]+", "-", task) + f"-seed{seed}.npz")

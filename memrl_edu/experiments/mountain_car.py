@@ -16,10 +16,14 @@ from memrl_edu.analysis import car_scores
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.experiments.training import Training
+from memrl_edu.experiments.tuning.balanced_sampling import balanced_moments
+from memrl_edu.experiments.tuning.levenberg_marquardt import levenberg_marquardt
+from memrl_edu.experiments.tuning.restarts import Restarts
 from memrl_edu.learners import logs, prioritised_sweeping, rcnn, rcnn_control, rcnn_dynamics, rcnn_rounds
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.prioritised_sweeping import PrioritisedSweeping
 from memrl_edu.learners.progress import Progress
+from memrl_edu.settings import Changes, Gradient, choose
 from memrl_edu.tasks.mountain_car import LEFT_WALL, MAX_SPEED, RIGHT_END, MountainCar, at_rest
 
 OBSERVATIONS = 100_000
@@ -37,8 +41,9 @@ def prepare(
     observations: int | None = None,
     observe: Sequence[int] | None = None,
     goal: float = 0.5,
-    gradient: str = "fused",
+    gradient: Gradient | None = None,
     rounds: int | None = None,
+    settings: rcnn.Settings | Changes | None = None,
 ) -> Training:
     """A run that logs `observations` random decisions, and learns to drive from that log alone.
 
@@ -53,11 +58,11 @@ def prepare(
     task = MountainCar(setting, goal, (0, 1) if observe is None else tuple(map(int, observe)))
     if 0 not in task.observed:
         raise BadInput("observe must include entry 0, the position, because the reward depends on it.")
-    settings = recipe(task, gradient)
-    gathered = None if rounds is None else learn_in_rounds(task, observations, rounds, settings, seed)
+    chosen = choose(recipe(task), settings, gradient=gradient)
+    gathered = None if rounds is None else learn_in_rounds(task, observations, rounds, chosen, seed)
 
     def run() -> Iterator[Progress]:
-        for progress in gathered or learn(task, random_log(task, observations, seed), settings, seed):
+        for progress in gathered or learn(task, random_log(task, observations, seed), chosen, seed):
             yield progress
         require_arrival(task, progress.agent)
 
@@ -74,9 +79,11 @@ def prepare(
     )
 
 
-def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
+def recipe(task: MountainCar) -> rcnn.Settings:
     """Our settings for both phases. The log is free of noise, so the model is fitted as closely as may be."""
-    dynamics = rcnn_dynamics.Settings(units=8, windows=500, decay=1e-10, gradient=gradient)
+    dynamics = rcnn_dynamics.Settings(
+        units=8, windows=500, weight_decay=1e-10, sampler=balanced_moments, optimiser=levenberg_marquardt
+    )
     if 1 in task.observed:
         dynamics = replace(dynamics, spread=0.5, first_past=0, first_iterations=60, iterations=4)
     else:  # the state has to work the velocity out from the past, which takes a longer fit
@@ -88,14 +95,12 @@ def recipe(task: MountainCar, gradient: str = "fused") -> rcnn.Settings:
         horizon=HORIZON[task.setting],
         discount=0.98**task.hold,
         iterations=120,
-        rate=0.3,
-        restarts=8 if 1 in task.observed else 16,  # some take the first swing the wrong way, for good
+        learning_rate=0.3,
         from_starts=12,
         from_log=0,
         noise=0,
         spread=1.0,
-        faint=0.2,
-        gradient=gradient,
+        search=Restarts(8 if 1 in task.observed else 16, whitening_floor=0.2),  # some swing the wrong way
     )
     return rcnn.Settings(dynamics, control)
 

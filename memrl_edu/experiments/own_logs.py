@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -15,9 +15,14 @@ from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
 from memrl_edu.experiments.training import Training
-from memrl_edu.learners import coverage, logs, rcnn, rcnn_control, rcnn_dynamics
+from memrl_edu.experiments.tuning import coverage
+from memrl_edu.experiments.tuning.balanced_sampling import balanced_moments
+from memrl_edu.experiments.tuning.levenberg_marquardt import levenberg_marquardt
+from memrl_edu.experiments.tuning.restarts import Restarts
+from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
+from memrl_edu.settings import Changes, choose
 from memrl_edu.tasks.base import Continuous, Discrete
 
 HELD_OUT = 0.1  # the log's last share, which nothing is fitted to
@@ -48,7 +53,7 @@ def learn_from_logs(
     space: Space | spaces.Space | None = None,
     seed: int = 0,
     ordered: bool = False,
-    settings: rcnn.Settings | None = None,
+    settings: rcnn.Settings | Changes | None = None,
 ) -> Learned:
     """A model, its held-out error and a policy, from episodes of any lengths.
 
@@ -67,10 +72,8 @@ def learn_from_logs(
 class Study:
     """A log that has been checked, and divided into a part to fit to and a part to test on."""
 
-    def __init__(self, log: logs.Log, objective: Objective, settings: rcnn.Settings | None = None) -> None:
-        self.objective, self.settings = objective, settings or recipe(log.observation_size)
-        if not isinstance(self.settings, rcnn.Settings):
-            raise BadInput("The RCNN's settings must be a memrl_edu.learners.rcnn.Settings.")
+    def __init__(self, log: logs.Log, objective: Objective, settings: Any = None, **options: Any) -> None:
+        self.objective, self.settings = objective, choose(recipe(log.observation_size), settings, **options)
         blank = rcnn_dynamics.untrained(log, self.settings.dynamics, np.random.default_rng(0))
         rcnn_dynamics.require_usable(blank, log, self.settings.dynamics.length)
         checks.whole("The number of decisions in the log", len(log), FEWEST_DECISIONS, logs.MAX_DECISIONS)
@@ -105,10 +108,24 @@ def recipe(entries: int) -> rcnn.Settings:
     checks.whole("The number of entries in an observation", entries, 1, MAX_ENTRIES)
     return rcnn.Settings(
         rcnn_dynamics.Settings(
-            units=max(12, entries + 8), first_past=5, first_iterations=80, iterations=15, span=2.5, decay=1e-7
+            units=max(12, entries + 8),
+            first_past=5,
+            first_iterations=80,
+            iterations=15,
+            span=2.5,
+            weight_decay=1e-7,
+            sampler=balanced_moments,
+            optimiser=levenberg_marquardt,
         ),
         rcnn_control.Settings(
-            horizon=60, iterations=160, rate=0.1, noise=3, restarts=6, from_starts=8, from_log=24, spread=1.0
+            horizon=60,
+            iterations=160,
+            learning_rate=0.1,
+            noise=3,
+            from_starts=8,
+            from_log=24,
+            spread=1.0,
+            search=Restarts(6),
         ),
     )
 

@@ -1,20 +1,22 @@
 """The robot task, under our batched learner or the paper's online rule."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memrl_edu import checks
 from memrl_edu.analysis import robot_scores
 from memrl_edu.errors import BadInput, FellShort
 from memrl_edu.experiments.training import Training
+from memrl_edu.experiments.tuning.muon import Muon
+from memrl_edu.fast.scan import SCANS
 from memrl_edu.learners import batched, online
 from memrl_edu.learners.progress import Progress
 from memrl_edu.networks import cells, elman
+from memrl_edu.settings import Changes, Gradient, choose
 from memrl_edu.tasks.robot import Robot
 
 NOTES = {
-    "batched": "This fast learner is ours, not the paper's rule. The network and the reward are the paper's.",
+    "batched": "This is recurrent PPO, not the paper's rule. The network and the reward are the paper's.",
     "online": "This is the paper's own rule: one robot, and an update at every step.",
 }
 
@@ -23,18 +25,17 @@ BATCHED = batched.Settings(
     units=50,
     bounded=True,
     critic_bias=-2.0,
-    rescale=False,
-    episodes=256,
-    stretch=16,
+    num_envs=256,
+    rollout_steps=16,
     epochs=1,
     minibatches=4,
     discount=0.96,
-    trace=0.7,
-    critic_weight=10.0,
-    rate=0.04,
-    feedback_rate=0.015,
-    noise=0.3,
-    final_noise=0.15,
+    gae_lambda=0.7,
+    value_coef=10.0,
+    learning_rate=0.04,
+    recurrent_learning_rate=0.015,
+    action_std=0.3,
+    final_action_std=0.15,
     optimism=0.98,
     promote_at=0.85,  # promoted sooner, a robot that wins by circling can collapse on level 3
 )
@@ -52,30 +53,43 @@ def prepare(
     seed: int = 0,
     learner: str = "batched",
     steps: int | None = None,
-    gradient: str = "fused",
-    cell: cells.Cell = elman.step,
+    gradient: Gradient | None = None,
+    cell: cells.Cell | None = None,
     initial_weights: cells.Initialiser | None = None,
+    settings: batched.Settings | online.Settings | Changes | None = None,
 ) -> Training:
     """Set up a run. `steps` is its budget, and `gradient="autograd"` takes the plain, slow path.
 
-    The batched learner also takes another `cell`, with its `initial_weights`.
+    The batched learner also takes another `cell`, with its `initial_weights`. `settings` may be a dict of
+    changes to the learner's own.
     """
     checks.one_of("learner", learner, NOTES)
-    checks.one_of("gradient", gradient, cells.GRADIENTS)
-    budget: dict[str, Any] = {} if steps is None else {"steps": steps}
+    checks.one_of("gradient", gradient or "fast", SCANS)
+    given: Any = settings
     if learner == "batched":
-        settings = replace(BATCHED, gradient=gradient, **budget)
-        begin = initial_weights or cells.INITIALISERS.get(cell, elman.initial_weights)
-        stream = require_mastery(batched.train(BATCHED_LEVELS, settings, seed, cell, begin))
-    elif cell is not elman.step or initial_weights:
+        chosen = choose(BATCHED, given, steps=steps, gradient=gradient)
+        stream = learn(BATCHED_LEVELS, chosen, seed, cell or elman.step, initial_weights)
+    elif cell or initial_weights:
         raise BadInput("The online rule is the paper's, for the paper's network: it takes no other cell.")
     elif gradient == "autograd":
-        stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed)
+        stream = online.train(ONLINE_LEVELS, choose(online.Settings(), given, steps=steps), seed)
     else:
-        from memrl_edu.learners import online_compiled  # only now, because numba is slow to import
+        from memrl_edu.fast.online_rule import Learner  # only now, because numba is slow to import
 
-        stream = online.train(ONLINE_LEVELS, online.Settings(**budget), seed, online_compiled.Learner)
+        stream = online.train(ONLINE_LEVELS, choose(online.Settings(), given, steps=steps), seed, Learner)
     return Training(stream, lambda agent: robot_scores.score(agent.act), NOTES[learner], task="robot")
+
+
+def learn(
+    levels: Sequence[Robot],
+    settings: batched.Settings,
+    seed: int,
+    cell: cells.Cell,
+    initial_weights: cells.Initialiser | None = None,
+) -> Iterator[Progress]:
+    """PPO with Muon, by default from the paper's initial weights."""
+    initial_weights = initial_weights or cells.usual_initialiser(cell, otherwise=elman.initial_weights)
+    return require_mastery(batched.train(levels, settings, seed, cell, initial_weights, Muon))
 
 
 def require_mastery(stream: Iterator[Progress]) -> Iterator[Progress]:

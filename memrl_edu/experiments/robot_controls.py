@@ -6,7 +6,7 @@ They show that success, which is all that the paper's criterion asks for, does n
 from dataclasses import replace
 
 from memrl_edu.analysis import robot_scores
-from memrl_edu.experiments.robot import BATCHED, BATCHED_LEVELS, require_mastery
+from memrl_edu.experiments.robot import BATCHED, BATCHED_LEVELS, learn
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import batched
 from memrl_edu.networks import baselines, cells, elman
@@ -16,20 +16,26 @@ from memrl_edu.tasks.robot import FlagBlindRobot, Robot
 NO_RECURRENCE = replace(
     BATCHED,
     steps=800_000,
-    noise=0.2,
-    final_noise=0.05,
+    action_std=0.2,
+    final_action_std=0.05,
     optimism=1.0,
     promote_at=0.6,
     critic_bias=-1.0,
-    critic_weight=5.0,
+    value_coef=5.0,
 )
 FLAGS_ALIKE = replace(
-    BATCHED, steps=1_400_000, final_noise=0.1, optimism=0.99, trace=0.8, critic_bias=0.0, critic_weight=5.0
+    BATCHED,
+    steps=1_400_000,
+    final_action_std=0.1,
+    optimism=0.99,
+    gae_lambda=0.8,
+    critic_bias=0.0,
+    value_coef=5.0,
 )
 
 
 def no_recurrence(seed: int = 0) -> Training:
-    """A network with no feedback. It learns to keep the flag in the robot's own pose."""
+    """A network with no recurrent weights. It learns to keep the flag in the robot's own pose."""
     return _control("no recurrence", Robot, baselines.feedforward, NO_RECURRENCE, seed)
 
 
@@ -43,7 +49,7 @@ def _control(
 ) -> Training:
     levels = [kind(task.level) for task in BATCHED_LEVELS]
     return Training(
-        require_mastery(batched.train(levels, settings, seed, cell, elman.initial_weights)),
+        learn(levels, settings, seed, cell, elman.initial_weights),
         lambda agent: robot_scores.score(agent.act, task=levels[-1]),
         f"A control ({name}), trained by our batched learner and not by the paper's rule.",
         task="robot",

@@ -3,22 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from memrl_edu.agents.base import Agent
 from memrl_edu.errors import FellShort, MemrlError, TrainingFailed
-from memrl_edu.learners.progress import Progress
-
-
-class Point(NamedTuple):
-    """A `Progress` record without its agent, small enough to keep all of."""
-
-    done: float
-    steps: int
-    phase: str
-    measures: dict[str, float]
+from memrl_edu.learners.progress import Point, Progress
 
 
 class Training:
@@ -57,6 +48,9 @@ class Training:
         except KeyboardInterrupt:
             self.interrupted = True
             raise
+        except MemoryError:
+            self._failure = TrainingFailed("Training ran out of memory: try a smaller log, batch or network.")
+            raise self._failure from None
         except Exception as error:
             self._failure = error
             raise

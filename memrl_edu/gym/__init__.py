@@ -24,8 +24,8 @@ TASKS: dict[str, Any] = {
 for name, task in TASKS.items():
     gymnasium.register(
         name,
-        entry_point="memrl_edu.gym.ours:Environment",
-        vector_entry_point="memrl_edu.gym.ours:VectorEnvironment",
+        entry_point="memrl_edu.gym.environments:Environment",
+        vector_entry_point="memrl_edu.gym.environments:VectorEnvironment",
         max_episode_steps=task().time_limit,
         kwargs={"task": task},
     )

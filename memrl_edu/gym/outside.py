@@ -1,5 +1,6 @@
 """Any Gymnasium environment as one of our tasks."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,11 +12,11 @@ from numpy.random import Generator
 from memrl_edu import checks
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.gym import short_cuts
-from memrl_edu.gym.copies import FirstEpisodes, GymEpisodes, one_line
-from memrl_edu.tasks.base import Actions, Continuous, Discrete, Episodes
+from memrl_edu.gym import vectorised
+from memrl_edu.tasks.base import Actions, Continuous, Discrete, Episodes, Step
 
 Source = str | Callable[[], gymnasium.Env]
+Outcome = tuple[Array, float, bool, bool]  # of one copy's step: observation, reward, terminated, truncated
 
 MAX_ENTRIES = 4096  # of an observation or an action: these are small networks, not made for images
 
@@ -59,17 +60,18 @@ class GymTask:
             )
         return environment
 
-    def start(self, count: int, rng: Generator, kind: type[GymEpisodes] = GymEpisodes) -> Episodes:
+    def start(self, count: int, rng: Generator, first_only: bool = False) -> Episodes:
         """Begin `count` episodes, each in its own copy of the environment, or as arrays if it is ours."""
         environments = [self.make() for _ in range(count)]
-        ours = short_cuts.unwrap(environments, self.observed)
+        ours = vectorised.unwrap(environments, self.observed)
+        kind = FirstEpisodes if first_only else GymEpisodes
         return ours.start(count, rng) if ours else kind(self, environments, rng)
 
-    def start_trial(self, count: int, rng: Generator) -> short_cuts.VectorTrial | Episodes:
+    def start_trial(self, count: int, rng: Generator) -> vectorised.VectorTrial | Episodes:
         """A quicker `start`, for scoring. Nothing that follows the first episode at a place has meaning."""
-        if isinstance(self.source, str) and short_cuts.has_vector_form(self.spec):
-            return short_cuts.VectorTrial(self.source, self.observed, count, rng)
-        return self.start(count, rng, FirstEpisodes)
+        if isinstance(self.source, str) and vectorised.has_vector_form(self.spec):
+            return vectorised.VectorTrial(self.source, self.observed, count, rng)
+        return self.start(count, rng, first_only=True)
 
     def flatten(self, observation: Any) -> Array:
         """A copy of an observation as one row of numbers, none of them hidden yet."""
@@ -116,3 +118,99 @@ class GymTask:
             )
         checks.whole(f"The number of action entries of {self.name}", spaces.flatdim(space), 1, MAX_ENTRIES)
         return actions
+
+
+class GymEpisodes:
+    """Steps copies of an environment in turn, and resets each as soon as its episode ends.
+
+    That is Gymnasium's same-step autoreset: a `Step` holds the final observation, and `observation` the
+    first one of the new episode.
+    """
+
+    def __init__(self, task: GymTask, environments: list[gymnasium.Env], rng: Generator) -> None:
+        self.task, self.environments = task, environments
+        if len({id(environment.unwrapped) for environment in environments}) < len(environments):
+            raise BadInput(f"{task.name} must make a new environment each time it is called.")
+        self.begun = 0  # episodes, in all copies together
+        self.numbers, self.ages = [0] * len(environments), [0] * len(environments)
+        seeds = rng.integers(2**31, size=len(environments)).tolist()
+        self.observation = self._visible([self._reset(copy, seed) for copy, seed in enumerate(seeds)])
+
+    def step(self, actions: Array) -> Step:
+        """Take one action in every episode."""
+        outcomes = [self._step(copy, action) for copy, action in enumerate(self.task.their_actions(actions))]
+        rows, rewards, terminations, time_outs = zip(*outcomes, strict=True)
+        terminated = np.array(terminations)
+        step = Step(self._visible(rows), np.array(rewards), terminated, np.array(time_outs) & ~terminated)
+
+        self.observation = step.observation
+        self.restart(np.flatnonzero(step.terminated | step.truncated))
+        return step
+
+    def restart(self, places: Array) -> None:
+        """Begin new episodes in these copies."""
+        self.observation = self.observation.copy()  # the caller may have kept the old array
+        if len(places):
+            self.observation[places] = self._visible([self._reset(copy) for copy in places], places)
+
+    def _reset(self, copy: int, seed: int | None = None) -> Array:
+        self.begun += 1
+        self.numbers[copy], self.ages[copy] = self.begun, 0
+        try:
+            observation, _ = self.environments[copy].reset(seed=seed)
+            return self.task.flatten(observation)
+        except Exception as error:
+            raise self._fault(copy, one_line(error)) from error
+
+    def _step(self, copy: int, action: Any) -> Outcome:
+        self.ages[copy] += 1
+        try:
+            observation, reward, terminated, truncated, _ = self.environments[copy].step(action)
+            if not math.isfinite(reward := float(reward)):
+                raise ValueError(f"its reward is {reward}")
+            return self.task.flatten(observation), reward, bool(terminated), bool(truncated)
+        except Exception as error:
+            raise self._fault(copy, one_line(error)) from error
+
+    def _visible(self, rows: Sequence[Array], copies: Array | None = None) -> Array:
+        observations = np.array(rows)
+        if self.task.observed:
+            observations = observations.take(self.task.observed, axis=1)
+        if not np.isfinite(observations).all():
+            row, column = np.argwhere(~np.isfinite(observations))[0]
+            entry = self.task.observed[column] if self.task.observed else column
+            raise self._fault(
+                row if copies is None else copies[row],
+                f"entry {entry} of its observation is {observations[row, column]}.",
+            )
+        return observations
+
+    def _fault(self, copy: int, cause: str) -> BadInput:
+        return BadInput(
+            f"{self.task.name} failed at step {self.ages[copy]} of episode {self.numbers[copy]}: {cause}"
+        )
+
+
+class FirstEpisodes(GymEpisodes):
+    """For scoring: each copy plays one episode, and then rests."""
+
+    def __init__(self, task: GymTask, environments: list[gymnasium.Env], rng: Generator) -> None:
+        super().__init__(task, environments, rng)
+        self.resting: dict[int, Outcome] = {}
+
+    def restart(self, places: Array) -> None:
+        """Begin nothing."""
+
+    def _step(self, copy: int, action: Any) -> Outcome:
+        if copy in self.resting:
+            return self.resting[copy]
+        row, _, terminated, truncated = outcome = super()._step(copy, action)
+        if terminated or truncated:
+            self.resting[copy] = row, 0.0, terminated, truncated
+        return outcome
+
+
+def one_line(error: Exception) -> str:
+    """An error's message, as a sentence."""
+    text = " ".join(str(error).split()) or type(error).__name__
+    return text if text.endswith((".", "?")) else f"{text}."

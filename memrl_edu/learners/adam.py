@@ -1,32 +1,28 @@
-"""Adam (Kingma and Ba, 2015), for weights held in a dict."""
+"""Adam (Kingma and Ba, 2015) and gradient-norm clipping, for weights held in a dict."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from memrl_edu.arrays import Weights
 
-
-def limit_length(gradient: Weights, limit: float) -> Weights:
-    """Shrink a gradient, as one long vector, to a length of at most `limit`."""
-    length = sum(float(np.square(part, dtype=float).sum()) for part in gradient.values()) ** 0.5
-    return gradient if length <= limit else {name: part * (limit / length) for name, part in gradient.items()}
+Optimiser = Callable[[Weights], Any]  # from the first weights to something with `descend`, as `Adam` is
 
 
 class Adam:
-    """Moves each weight by its running mean gradient, divided by that gradient's running size."""
+    """w -= rate * m / sqrt(v), where m and v are moving averages of the gradient and of its square."""
 
     def __init__(self, weights: Weights, decays: tuple[float, float] = (0.9, 0.99)) -> None:
-        self.decays = decays
+        self.decays, self.count = decays, 0
         self.mean = {name: np.zeros_like(array) for name, array in weights.items()}
         self.square = {name: np.zeros_like(array) for name, array in weights.items()}
-        self.count = 0
 
     def descend(self, weights: Weights, gradient: Weights, rates: Mapping[str, float]) -> Weights:
-        """New weights, one step downhill, each array at its own rate."""
+        """The weights after one step. `rates` has a learning rate for each array."""
         self.count += 1
         mean_decay, square_decay = self.decays
-        # Both averages start at 0, and so are too small at first.
+        # Bias correction: both averages start at 0, and so are too small at first.
         correction = (1 - square_decay**self.count) ** 0.5 / (1 - mean_decay**self.count)
         moved = {}
         for name, array in weights.items():
@@ -35,3 +31,14 @@ class Adam:
             square += (1 - square_decay) * (gradient[name] ** 2 - square)
             moved[name] = array - rates[name] * correction * mean / (np.sqrt(square) + 1e-8)
         return moved
+
+
+def clip_gradient_norm(gradient: Weights, limit: float) -> Weights:
+    """g * min(1, limit / |g|), where |g| is the norm of all the arrays together."""
+    norm = sum(float(np.square(part, dtype=float).sum()) for part in gradient.values()) ** 0.5
+    return gradient if norm <= limit else {name: part * (limit / norm) for name, part in gradient.items()}
+
+
+def annealed(done: float) -> float:
+    """A factor for the learning rate: 1 in the first half of a run, and then down to 0.1 at its end."""
+    return min(1, 0.1 + 1.8 * (1 - done))

@@ -1,30 +1,237 @@
-"""Our fast recurrent actor-critic. It is not the paper's rule, which `learners.online` follows.
+"""Recurrent proximal policy optimisation (PPO; Schulman et al., 2017). It is not the robot paper's rule.
 
-It alternates two things: act for a stretch in many episodes at once, and then make a few updates from that
-experience, in the manner of proximal policy optimisation (Schulman et al., 2017).
+It repeats three things: collect a rollout in many environments at once, estimate each step's advantage, and
+take a few gradient steps on the clipped objective, with backpropagation through the rollout's time.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, NamedTuple
 
+import autograd.numpy as anp
 import numpy as np
 from autograd import grad
+from autograd.tracer import getval
 from numpy.random import Generator
 
 from memrl_edu import checks
 from memrl_edu.agents.actor_critic import ActorCritic
+from memrl_edu.arrays import Array, Weights, as_float32
 from memrl_edu.errors import BadInput
-from memrl_edu.learners.adam import limit_length
-from memrl_edu.learners.batched_loss import Batch, loss, make_batch
-from memrl_edu.learners.batched_settings import Settings
-from memrl_edu.learners.experience import Explorer
-from memrl_edu.learners.exploration import Gaussian, Softmax
-from memrl_edu.learners.muon import Muon
+from memrl_edu.fast.scan import SCANS
+from memrl_edu.learners.adam import Adam, Optimiser, annealed, clip_gradient_norm
 from memrl_edu.learners.progress import Progress, require_finite
-from memrl_edu.learners.scaling import Scaling
+from memrl_edu.learners.td import td_error
 from memrl_edu.networks import cells, elman, heads
-from memrl_edu.tasks.base import Discrete, Task
+from memrl_edu.networks.distributions import Categorical, Distribution, Gaussian
+from memrl_edu.settings import Checked, Count, Factor, Fraction, Gradient, describe
+from memrl_edu.tasks.base import Discrete, Step, Task
+
+
+@dataclass(frozen=True)
+class Settings(Checked):
+    """The defaults are for a task that we know nothing about. `experiments.robot` has the robot's."""
+
+    steps: Annotated[int, 1, 10**9] = 400_000  # in all the environments together
+    num_envs: Annotated[int, 1, 65_536] = 16
+    rollout_steps: Annotated[int, 1, 10_000] = 64  # also the furthest that a gradient reaches back
+    epochs: Annotated[int, 1, 1000] = 3  # passes over each rollout
+    minibatches: Count = 1  # updates in a pass
+
+    units: Annotated[int, 1, 2048] = 64
+    bounded: bool = False  # the paper's sigmoid output units, not linear ones
+    critic_bias: Annotated[float, -1000, 1000] = 0.0  # at the start
+    gradient: Gradient = "fast"
+
+    discount: Fraction = 0.97
+    gae_lambda: Fraction = 0.9
+    clip: Factor = 0.2
+    value_coef: Factor = 12.0
+    entropy_coef: Factor = 0.002  # for discrete actions
+    action_penalty: Factor = 0.02  # for continuous actions, on the square of an unbounded mean
+    learning_rate: Factor = 0.02
+    recurrent_learning_rate: Factor = 0.03  # for the weights named "feedback"
+
+    action_std: Annotated[float, 0.001, 1000] = 0.8  # of continuous actions, at the start
+    final_action_std: Annotated[float, 0.001, 1000] = 0.3
+    optimism: Fraction = 0.0  # the part of each negative advantage that is ignored at the start
+    optimism_until: Annotated[float, 0.001, 1] = 0.4  # the part of the run over which that falls to 0
+    promote_at: Fraction = 0.6  # the success rate at which a curriculum moves to its next task
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.whole("num_envs x rollout_steps x units", self.batch_size * self.units, 1, 50_000_000)
+        checks.whole("minibatches", self.minibatches, 1, self.num_envs)
+
+    @property
+    def batch_size(self) -> int:
+        """The steps in one rollout."""
+        return self.num_envs * self.rollout_steps
+
+
+class Rollout(NamedTuple):
+    """On-policy experience. All arrays but the first are (time, batch, ...)."""
+
+    first_hidden: Array  # (batch, units): the hidden state that the last rollout left
+    keep: Array  # 0 at the first step of an episode, 1 elsewhere
+    observations: Array
+    actions: Array  # as sampled, before they are scaled or clipped for the task
+    log_probabilities: Array
+    values: Array
+    next_values: Array  # of where each action led, even if the episode ended there
+    rewards: Array
+    terminated: Array
+    truncated: Array
+
+
+def ends_with_reward(step: Step) -> Array:
+    """The usual test of success, (batch,): the episode terminated, and its last reward was positive."""
+    return step.terminated & (step.reward > 0)
+
+
+class Collector:
+    """Collects rollouts. Episodes and hidden states carry on from one rollout to the next."""
+
+    def __init__(
+        self, task: Task, count: int, units: int, rng: Generator, succeeded: Callable = ends_with_reward
+    ) -> None:
+        self.episodes, self.rng, self.succeeded = task.start(count, rng), rng, succeeded
+        self.hidden, self.keep = np.zeros((count, units), np.float32), np.zeros(count, np.float32)
+        # For each environment: the sum of rewards so far, and how its last whole episode went.
+        self.earned, self.last_return, self.last_success = (
+            np.zeros(count),
+            np.full(count, np.nan),
+            np.zeros(count),
+        )
+
+    def collect(self, agent: ActorCritic, policy: Distribution, steps: int) -> Rollout:
+        """Take `steps` steps in every environment."""
+        first_hidden, rows = self.hidden, []
+        for _ in range(steps):
+            observation, keep = self.episodes.observation, self.keep
+            self.hidden = agent.cell(agent.weights, self.hidden * keep[:, None], agent.normalise(observation))
+            output = heads.actor(agent.weights, self.hidden, agent.bounded)
+            action = policy.sample(output, self.rng)
+            step = self.episodes.step(agent.for_task(action))
+            rows.append((keep, observation, self.hidden, output, action, *step))
+            self._count(step)
+        keep, observations, hidden, outputs, actions, reached, *outcome = map(
+            np.array, zip(*rows, strict=True)
+        )
+
+        # A step's next value is the next row's value, except at a time limit and at the rollout's end.
+        values = agent.value(np.concatenate(hidden)).reshape(keep.shape)
+        next_values, cut = np.roll(values, -1, axis=0), outcome[-1].copy()
+        cut[-1] = True
+        next_values[cut] = agent.value(agent.cell(agent.weights, hidden[cut], agent.normalise(reached[cut])))
+        logs = policy.log_probability(outputs, actions)
+        return Rollout(first_hidden, keep, observations, actions, logs, values, next_values, *outcome)
+
+    def restart(self, environment: int) -> None:
+        """Between two rollouts, give up one episode and begin another."""
+        self.episodes.restart(np.array([environment]))
+        self.keep[environment] = self.earned[environment] = 0
+
+    def _count(self, step: Step) -> None:
+        ended = step.terminated | step.truncated
+        self.keep = 1 - ended.astype(np.float32)
+        self.earned += step.reward
+        np.copyto(self.last_return, self.earned, where=ended)
+        np.copyto(self.last_success, self.succeeded(step), where=ended)
+        self.earned *= self.keep
+
+
+def gae(td_errors: Array, carry: Array) -> Array:
+    """Generalised advantage estimation (Schulman et al., 2016): A[t] = delta[t] + carry[t] * A[t + 1].
+
+    Args:
+        td_errors: delta, (time, batch).
+        carry: discount * lambda, or 0 where step t ended an episode, (time, batch).
+    """
+    advantages = np.array(td_errors)
+    for t in reversed(range(len(advantages) - 1)):
+        advantages[t] += carry[t] * advantages[t + 1]
+    return advantages
+
+
+class Batch(NamedTuple):
+    """What the loss needs of a rollout, in the network's units. Arrays are (time, batch, ...)."""
+
+    keep: Array
+    observations: Array
+    actions: Array
+    log_probabilities: Array  # of the actions, under the policy that took them
+    advantages: Array  # standardised
+    value_targets: Array
+
+
+def make_batch(rollout: Rollout, agent: ActorCritic, optimism: float, settings: Settings) -> Batch:
+    """Advantages by GAE, and value targets V + A. Each negative advantage is scaled by 1 - `optimism`.
+
+    Optimism is not part of PPO. Where penalties come long before the first reward, an agent without it learns
+    to avoid everything, and never finds the reward.
+    """
+    discounts = settings.discount * ~rollout.terminated
+    td_errors = td_error(rollout.rewards, rollout.values, rollout.next_values, discounts)
+    advantages = gae(td_errors, settings.gae_lambda * discounts * ~rollout.truncated)
+    advantages = np.where(advantages < 0, (1 - optimism) * advantages, advantages).astype(np.float32)
+    standardised = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    targets = (rollout.values + advantages) / agent.weights.get("value_scale", 1)
+    observations = agent.normalise(rollout.observations)
+    return Batch(
+        rollout.keep, observations, rollout.actions, rollout.log_probabilities, standardised, targets
+    )
+
+
+def clipped_objective(ratio: Array, advantage: Array, clip: float) -> Array:
+    """PPO's objective, min(ratio * A, clip(ratio, 1 - clip, 1 + clip) * A).
+
+    It uses a mask, because autograd's `minimum` would turn the backward pass from float32 into float64.
+    """
+    clipped = getval(ratio).clip(1 - clip, 1 + clip) * advantage
+    is_lower = getval(ratio) * advantage <= clipped
+    return ratio * (advantage * is_lower) + clipped * ~is_lower
+
+
+def loss(
+    weights: Weights, cell: cells.Cell, hidden: Array, batch: Batch, policy: Distribution, settings: Settings
+) -> Array:
+    """mean(value_coef * (V - target)^2 - objective), with the hidden states recomputed from `hidden` on."""
+    states = cells.unroll(cell, weights, hidden, batch.observations, batch.keep, SCANS[settings.gradient])
+    states = anp.reshape(states, (batch.keep.size, -1))  # flatten time and batch into one axis
+    batch = Batch(*(array.reshape(len(states), *array.shape[2:]) for array in batch))
+
+    outputs = heads.actor(weights, states, settings.bounded)
+    ratio = anp.exp(policy.log_probability(outputs, batch.actions) - batch.log_probabilities)
+    objective = clipped_objective(ratio, batch.advantages, settings.clip)
+    if isinstance(policy, Categorical):
+        objective = objective + settings.entropy_coef * policy.entropy(outputs)
+    elif not settings.bounded:  # a mean far outside the action's range would stop the exploration
+        objective = objective - settings.action_penalty * anp.sum(anp.square(outputs), axis=-1)
+    error = heads.critic(weights, states, settings.bounded) - batch.value_targets
+    return anp.sum(settings.value_coef * anp.square(error) - objective) / len(states)
+
+
+def update(
+    agent: ActorCritic, rollout: Rollout, policy: Distribution, optimiser: Any, done: float, settings: Settings,
+    rng: Generator,
+) -> Weights:  # fmt: skip
+    """The weights after all the epochs on one rollout. `done` is the part of the run that has passed."""
+    optimism = settings.optimism * max(0, 1 - (done / settings.optimism_until) ** 2)
+    weights, batch = agent.weights, make_batch(rollout, agent, optimism, settings)
+    weights = {name: array for name, array in weights.items() if name not in agent.STATISTICS}
+    rates = dict.fromkeys(weights, settings.learning_rate * annealed(done))
+    rates["feedback"] = settings.recurrent_learning_rate * annealed(done)
+    for _ in range(settings.epochs):
+        # A minibatch is a set of environments with all their steps, so that gradients can flow through time.
+        for rows in np.array_split(rng.permutation(settings.num_envs), settings.minibatches):
+            minibatch = Batch(*(array.take(rows, axis=1) for array in batch))
+            gradient = grad(loss)(
+                weights, agent.cell, rollout.first_hidden[rows], minibatch, policy, settings
+            )
+            weights = optimiser.descend(weights, clip_gradient_norm(gradient, 1.0), rates)
+    return weights
 
 
 def train(
@@ -33,64 +240,62 @@ def train(
     seed: int = 0,
     cell: cells.Cell = elman.step,
     initial_weights: cells.Initialiser | None = None,
+    optimiser: Optimiser = Adam,
+    statistics: Callable[[Rollout], Weights] | None = None,
+    succeeded: Callable[[Step], Array] = ends_with_reward,
 ) -> Iterator[Progress]:
-    """Learn a task, or a curriculum of them from easy to hard, and report after every round of updates.
+    """Check the arguments now, and train as the result is iterated over: one record for each rollout.
 
-    `cell` may be a step function of your own, with `initial_weights` to suit it.
+    Args:
+        tasks: a task, or a curriculum of them from easy to hard.
+        statistics: from each new rollout to the agent's `STATISTICS`, which normalise its inputs and values.
+        succeeded: whether the episodes that a step ended were successes. A curriculum counts those.
     """
-    curriculum = list(tasks) if isinstance(tasks, Sequence) else [tasks]
-    if len({(task.observation_size, task.actions) for task in curriculum}) != 1:
+    levels = list(tasks) if isinstance(tasks, Sequence) else [tasks]
+    if len({(task.observation_size, task.actions) for task in levels}) != 1:
         raise BadInput("A curriculum needs one or more tasks, all with the same observations and actions.")
     checks.seed(seed)
-    task, settings, rng = curriculum[0], settings or Settings(), np.random.default_rng(seed)
-
+    task, settings, rng = levels[0], settings or Settings(), np.random.default_rng(seed)
     outputs = task.actions.count if isinstance(task.actions, Discrete) else len(task.actions.low)
-    weights = cells.begin(cell, initial_weights, task.observation_size, settings.units, rng)
+    weights = cells.initialise(cell, initial_weights, task.observation_size, settings.units, rng)
     weights |= heads.initial_weights(settings.units, outputs, settings.critic_bias)
-    weights = {name: array.astype(np.float32) for name, array in weights.items()}
-    origin = {"learner": "batched", "settings": asdict(settings), "seed": seed}
-    agent = ActorCritic(weights, task.observation_size, task.actions, settings.bounded, cell, origin)
-    return _rounds(agent, curriculum, settings, rng)
+    origin = {
+        "learner": "batched",
+        "settings": describe(settings),
+        "optimiser": describe(optimiser),
+        "seed": seed,
+    }
 
+    def run(agent: ActorCritic) -> Iterator[Progress]:
+        descent, level, rollouts = (
+            optimiser(agent.weights),
+            0,
+            math.ceil(settings.steps / settings.batch_size),
+        )
+        collector = Collector(task, settings.num_envs, settings.units, rng, succeeded)
+        for index in range(rollouts):
+            done, steps = index / rollouts, (index + 1) * settings.batch_size
+            std = settings.action_std + done * (settings.final_action_std - settings.action_std)
+            policy = Categorical() if isinstance(task.actions, Discrete) else Gaussian(std)
+            if 0 < index < settings.num_envs:  # or episodes of equal length would all stay in step
+                collector.restart(index)
+            rollout = collector.collect(agent, policy, settings.rollout_steps)
+            weights, scales = agent.weights, statistics(rollout) if statistics else {}
+            if index or not statistics:  # the first rollout only measures the task's scales
+                with np.errstate(all="ignore"):  # an overflow that matters is reported just below
+                    weights = update(agent, rollout, policy, descent, done, settings, rng)
+            agent = replace(agent, weights=weights | scales)
+            require_finite(agent.weights, f"within {steps:,} steps")
 
-def _rounds(agent: ActorCritic, tasks: list[Task], settings: Settings, rng: Generator) -> Iterator[Progress]:
-    weights, unroll = agent.weights, cells.choose_unroll(agent.cell, settings.gradient)
-    matrices = [name for name, array in weights.items() if array.ndim == 2 and name != "actor"]
-    optimiser, scaling = Muon(weights, matrices), Scaling(settings.discount)
-    level, explorer = 1, Explorer(tasks[0], settings.episodes, settings.units, rng)
+            # The mean return is NaN until every environment has ended an episode: the first are not typical.
+            success, mean_return = float(collector.last_success.mean()), float(collector.last_return.mean())
+            phase, measures = (f"level {level + 1}", {"success": success}) if levels[1:] else ("learning", {})
+            measures |= {} if math.isnan(mean_return) else {"return": mean_return}
+            yield Progress(agent, (index + 1) / rollouts, steps, phase, measures)
+            if level + 1 < len(levels) and success > settings.promote_at:
+                level += 1
+                collector = Collector(levels[level], settings.num_envs, settings.units, rng, succeeded)
 
-    rounds = math.ceil(settings.steps / settings.round_size)
-    for index in range(rounds):
-        done, steps = index / rounds, (index + 1) * settings.round_size
-        exploration = Softmax() if isinstance(agent.actions, Discrete) else Gaussian(settings.noise_at(done))
-        rates = {name: settings.rate_at(done, name) for name in weights}
-
-        # Stagger the episodes. If all are equally long, they would otherwise stay at the same stage.
-        if 0 < index < settings.episodes:
-            explorer.restart(index)
-        experience = explorer.collect(agent, exploration, settings.stretch)
-        scales = scaling.update(experience) if settings.rescale else {}
-        if not (scales and index == 0):  # the first stretch only tells us the task's units
-            batch = make_batch(experience, agent, settings.optimism_at(done), settings)
-            for rows in _minibatches(settings, rng):
-                hidden, part = experience.first_hidden[rows], Batch(*(a.take(rows, axis=1) for a in batch))
-                with np.errstate(all="ignore"):  # any overflow that matters is reported just below
-                    gradient = grad(loss)(weights, hidden, part, unroll, exploration, settings)
-                    weights = optimiser.descend(weights, limit_length(gradient, 1.0), rates)
-        require_finite(weights | scales, f"within {steps:,} steps")
-        agent = replace(agent, weights=weights | scales)
-
-        # Until every place has finished an episode, the mean is NaN. The first to finish are not typical.
-        success, mean_return = float(explorer.last_terminated.mean()), float(explorer.last_return.mean())
-        phase, measures = (f"level {level}", {"success": success}) if len(tasks) > 1 else ("learning", {})
-        measures |= {} if math.isnan(mean_return) else {"return": mean_return}
-        yield Progress(agent, (index + 1) / rounds, steps, phase, measures)
-
-        if level < len(tasks) and success > settings.promote_at:
-            level, explorer = level + 1, Explorer(tasks[level], settings.episodes, settings.units, rng)
-
-
-def _minibatches(settings: Settings, rng: Generator) -> Iterator[np.ndarray]:
-    """Which episodes each update reads. They stay whole in time, so that the gradient can flow back."""
-    for _ in range(settings.epochs):
-        yield from np.array_split(rng.permutation(settings.episodes), settings.minibatches)
+    return run(
+        ActorCritic(as_float32(weights), task.observation_size, task.actions, settings.bounded, cell, origin)
+    )

@@ -1,4 +1,4 @@
-"""Logs: episodes that somebody else played, which are all that the RCNN ever sees of a task."""
+"""Logs: offline data, which is all that the RCNN ever sees of a task."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -83,17 +83,17 @@ class Log:
         return np.flatnonzero(self.ends)
 
     @cached_property
-    def deviations(self) -> Array:
+    def std(self) -> Array:
         """The standard deviation of each observation entry."""
         with np.errstate(over="ignore", invalid="ignore"):
             return np.sqrt((self.observations.var(axis=0) + self.outcomes.var(axis=0)) / 2)
 
     def require_variety(self) -> None:
         """Refuse a log from which no model could tell what the actions do."""
-        for entry, deviation in enumerate(self.deviations):
-            if not np.isfinite(deviation):
+        for entry, std in enumerate(self.std):
+            if not np.isfinite(std):
                 raise BadInput(f"Observation entry {entry} of the log is too large to compute with.")
-            if deviation <= 1e-10 * abs(self.observations[0, entry]):
+            if std <= 1e-10 * abs(self.observations[0, entry]):
                 raise BadInput(f"Observation entry {entry} never changes in the log, so leave it out.")
         for entry, changes in enumerate(np.ptp(self.actions.reshape(len(self), -1), axis=0)):
             if not changes:
@@ -117,6 +117,11 @@ class Log:
         checks.entries(entries, self.observation_size)
         seen, outcomes = self.observations[:, list(entries)], self.outcomes[:, list(entries)]
         return Log(seen, self.actions, outcomes, self.ends, self.space)
+
+
+def thinned(rows: Array, most: int) -> Array:
+    """Evenly spaced rows, `most` of them or fewer."""
+    return rows[:: -(-len(rows) // most)]
 
 
 def join(logs: Sequence[Log]) -> Log:
@@ -172,7 +177,8 @@ class Recorder:
         if not self.taken:
             raise BadInput("No decision has been taken yet, so there is no log.")
         steps = self.taken // self._batch
-        seen, actions, outcomes, ends = (np.concatenate(column[:, :steps]) for column in self._columns)
+        seen, actions, outcomes, ends = (c[:, :steps].reshape(-1, *c.shape[2:]) for c in self._columns)
+        ends = ends.copy()
         ends[steps - 1 :: steps] = True
         for observations in seen, outcomes:
             checks.finite_array("The task's observations", observations, ("decisions", "entries"))
@@ -197,7 +203,7 @@ def collect(
     for recorder in recorders:
         while recorder.taken < recorder.decisions:
             recorder.step(behaviour(recorder.observation))
-    return join([recorder.log for recorder in recorders])
+    return join([recorder.log for recorder in recorders]) if spare else recorders[0].log
 
 
 def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behaviour:

@@ -13,8 +13,7 @@ from memrl_edu import checks
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.learners.logs import Log
-from memrl_edu.learners.windows import thinned
+from memrl_edu.learners.logs import Log, thinned
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from memrl_edu.errors import BadInput, FellShort
 from memrl_edu.learners import online_rule
 from memrl_edu.learners.progress import Progress, require_finite
 from memrl_edu.networks import elman, heads
+from memrl_edu.settings import Checked, Count, Fraction
 from memrl_edu.tasks.base import Continuous
 
 
@@ -25,22 +26,15 @@ class Level(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Checked):
     """The paper's values, except for `steps`: it set no budget."""
 
-    steps: int = 6_000_000
-    units: int = 50
+    steps: Annotated[int, 1, 10**9] = 6_000_000
+    units: Annotated[int, 1, 2048] = 50
     rule: online_rule.Rule = field(default_factory=online_rule.Rule)
-    noise_decay: float = 5e-5  # the noise shrinks by exp(-this) with each episode of a level
-    success_within: int = 50  # steps
-    streak: int = 100  # this many successes in a row finish a level
-
-    def __post_init__(self) -> None:
-        checks.whole("steps", self.steps, 1, 10**9)
-        checks.whole("units", self.units, 1, 2048)
-        checks.between("noise_decay", self.noise_decay, 0, 1)
-        checks.whole("success_within", self.success_within, 1, 10**6)
-        checks.whole("streak", self.streak, 1, 10**6)
+    noise_decay: Fraction = 5e-5  # the noise shrinks by exp(-this) with each episode of a level
+    success_within: Count = 50  # steps, in which an episode must end with a positive reward
+    streak: Count = 100  # this many successes in a row finish a level
 
 
 def train(
@@ -51,7 +45,7 @@ def train(
 ) -> Iterator[Progress]:
     """Learn until the last level is finished, and raise `FellShort` if the budget runs out first.
 
-    `learner` is the rule's definition in autograd, or its compiled twin `online_compiled.Learner`.
+    `learner` is the rule's definition in autograd, or its compiled twin `fast.online_rule.Learner`.
     """
     if not levels or not all(isinstance(level.task.actions, Continuous) for level in levels):
         raise BadInput("The online rule needs one or more levels, each a task with continuous actions.")
@@ -102,18 +96,18 @@ class _Curriculum:
     def episode(self, level: Level, start: Array, size: float) -> Generator[Progress, None, bool]:
         """Play one episode, reporting whenever the noise runs out. Returns whether it was a success."""
         self.learner.begin(level.task, start)
-        length, earned, terminated = 0, 0.0, False
+        length, earned, last_reward, terminated = 0, 0.0, 0.0, False
         while not terminated and length < level.task.time_limit:
             if not len(self.noises):
                 yield self.report()
                 self.draw_noise(len(level.task.actions.low))
-            steps, reward, terminated = self.learner.learn(
+            steps, reward, last_reward, terminated = self.learner.learn(
                 self.noises[: level.task.time_limit - length], size
             )
             self.noises = self.noises[steps:]
             self.steps, length, earned = self.steps + steps, length + steps, earned + reward
 
-        succeeded = terminated and length <= self.settings.success_within
+        succeeded = terminated and last_reward > 0 and length <= self.settings.success_within
         self.episodes += 1
         self.success += 0.01 * (succeeded - self.success)
         self.mean_return += 0.01 * (earned - self.mean_return)

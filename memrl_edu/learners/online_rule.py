@@ -1,69 +1,60 @@
-"""The rule of Utsunomiya and Shibata, equations 1 to 3, in plain autograd. This is its definition."""
+"""TD actor-critic with truncated BPTT: the rule of Utsunomiya and Shibata, equations 1 to 3."""
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import autograd.numpy as np
 from autograd import grad
 from autograd.tracer import getval
 
-from memrl_edu import checks
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.learners.td import td_error
 from memrl_edu.networks import elman, heads
+from memrl_edu.settings import Checked, Factor, Fraction
 from memrl_edu.tasks.simulation import Simulation
 
 TARGET_BOUND = 0.4  # the sigmoid only approaches 0.5, so chasing it would drive the weights to infinity
 
-History = Sequence[
-    tuple[Array, Array, Array]
-]  # for each recent step: hidden before, observation, hidden after
+History = Sequence[tuple[Array, Array, Array]]  # for each recent step: h before, observation, h after
 
 
 @dataclass(frozen=True)
-class Rule:
+class Rule(Checked):
     """The rule's constants, as in the paper."""
 
-    discount: float = 0.96
-    rate: float = 0.2
-    feedback_rate: float = 0.05
-    window: int = 20  # the most steps that backpropagation through time traces back
-
-    def __post_init__(self) -> None:
-        checks.between("discount", self.discount, 0, 1)
-        checks.between("rate", self.rate, 0, 1e6)
-        checks.between("feedback_rate", self.feedback_rate, 0, 1e6)
-        checks.whole("window", self.window, 1, 1000)
+    discount: Fraction = 0.96
+    learning_rate: Factor = 0.2
+    recurrent_learning_rate: Factor = 0.05
+    bptt_steps: Annotated[int, 1, 1000] = 20  # truncated BPTT goes back this far at most
 
 
 def targets(value: Array, output: Array, noise: Array, error: Array) -> tuple[Array, Array]:
-    """What the critic (eq. 1) and the actor (eq. 2) should have said, given the TD error.
+    """The critic's target V + delta (eq. 1), and the actor's target A + noise * delta (eq. 2), both clipped.
 
-    The actor moves towards its noise after a good surprise, and away from it after a bad one.
+    So the actor moves towards its noise if the TD error is positive, and away from it if it is negative.
     """
     critic = np.clip(value + error, heads.CRITIC_OFFSET - TARGET_BOUND, heads.CRITIC_OFFSET + TARGET_BOUND)
     return critic, np.clip(output + noise * error, -TARGET_BOUND, TARGET_BOUND)
 
 
-def replay(weights: Weights, history: History) -> Array:
-    """The newest hidden state, as a function of the weights that autograd can trace back through `history`.
+def stored_unroll(weights: Weights, history: History) -> Array:
+    """The newest hidden state, (1, units), as a function of the weights through all of `history`.
 
-    The weights have moved since those steps were taken, but the rule does not run them again: it uses the
-    activations that it stored. `change` is always 0, so each value is the stored one, and yet a gradient
-    passes through it with the stored slope.
+    The weights have changed since those steps, but the rule does not recompute the hidden states: it uses the
+    stored ones. `getval` is a stop-gradient, so z - getval(z) has the value 0 and the gradient of z.
     """
     hidden = history[0][0]
     for _, observation, stored in history:
-        drive = elman.drive(weights, hidden, observation)
-        change = drive - getval(drive)
-        hidden = stored + elman.slope(stored) * change
+        z = elman.pre_activation(weights, hidden, observation)
+        hidden = stored + elman.slope(stored) * (z - getval(z))
     return hidden
 
 
 def loss(weights: Weights, history: History, critic_target: Array, actor_target: Array) -> Array:
-    """Half the squared error of the newest outputs."""
-    hidden = replay(weights, history)
+    """((V - critic target)^2 + |A - actor target|^2) / 2, for the newest step alone."""
+    hidden = stored_unroll(weights, history)
     critic_error = heads.critic(weights, hidden) - critic_target
     actor_error = heads.actor(weights, hidden) - actor_target
     return 0.5 * (np.sum(critic_error**2) + np.sum(actor_error**2))
@@ -81,20 +72,20 @@ class Learner:
         """Start an episode from a state, a batch of one, with an empty memory."""
         self.task, self.state = task, start
         self.hidden = np.zeros((1, len(self.weights["bias"])))
-        self.history: deque = deque(maxlen=self.rule.window)
+        self.history: deque = deque(maxlen=self.rule.bptt_steps)
 
-    def learn(self, noises: Array, size: float) -> tuple[int, float, bool]:
+    def learn(self, noises: Array, size: float) -> tuple[int, float, float, bool]:
         """Take a step for each row of `noises`, times `size`, unless the episode terminates first.
 
-        Returns the steps taken, the reward earned and whether it terminated.
+        Returns the steps taken, the sum of their rewards, the last reward, and whether it terminated.
         """
         earned = 0.0
         for steps, noise in enumerate(noises, start=1):
             reward, terminated = self.step(size * noise)
             earned += reward
             if terminated:
-                return steps, earned, True
-        return len(noises), earned, False
+                return steps, earned, reward, True
+        return len(noises), earned, reward, False
 
     def step(self, noise: Array) -> tuple[float, bool]:
         """Act, see what came of it, and learn from that."""
@@ -110,7 +101,8 @@ class Learner:
 
         gradient = grad(loss)(weights, self.history, *targets(value, output, noise, error))
         self.weights = {
-            name: array - (rule.feedback_rate if name == "feedback" else rule.rate) * gradient[name]
+            name: array
+            - (rule.recurrent_learning_rate if name == "feedback" else rule.learning_rate) * gradient[name]
             for name, array in weights.items()
         }
         return reward.item(), terminated.item()

@@ -7,6 +7,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -15,31 +16,26 @@ from memrl_edu.agents.table import Grid, Table
 from memrl_edu.errors import BadInput
 from memrl_edu.learners.logs import Log, Recorder
 from memrl_edu.learners.progress import Progress
+from memrl_edu.settings import Checked, Count, Fraction
 from memrl_edu.tasks.base import Discrete, Task
 
 REPORT_EVERY = 1000  # decisions
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Checked):
     """The defaults suit a reward of 1 at a goal."""
 
-    epsilon: float = 0.5  # the share of actions that are random
-    discount: float = 0.99
-    sweeps: int = 1  # cells brought up to date after each decision
-    threshold: float = 1e-7  # a smaller change of value is not passed on
-    optimism: float = 0.01  # an untried action's value, which draws the agent outwards until it finds reward
-    batch: int = 20  # episodes side by side, which share the table
-
-    def __post_init__(self) -> None:
-        for name in "epsilon", "discount", "threshold":
-            checks.between(name, getattr(self, name), 0, 1)
-        checks.whole("sweeps", self.sweeps, 0, 1_000_000)
-        checks.between("optimism", self.optimism, -1e9, 1e9)
+    epsilon: Fraction = 0.5  # the chance of a random action
+    discount: Fraction = 0.99
+    sweeps: Annotated[int, 0, 10**6] = 1  # cells brought up to date after each decision
+    threshold: Fraction = 1e-7  # a smaller change of value is not passed on
+    optimism: Annotated[float, -1e9, 1e9] = 0.01  # the initial Q-value, which makes the agent explore
+    batch: Count = 20  # episodes side by side, which share the table
 
 
 class Planner:
-    """Q-values that are always the mean, over all tries, of reward + discount * value of what followed.
+    """Value iteration on a model of counts: Q(s, a) is the mean over all tries of r + discount * max Q(s').
 
     So when a cell's value changes, each Q-value that leads to it moves by its share of the change (van Seijen
     and Sutton's small backup, 2013). The cell whose value is most out of date goes first. Cells are visited

@@ -1,6 +1,7 @@
 """The record that every learner yields. Progress bars, live plots and tests all read this one stream."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,15 @@ class Progress:
     steps: int  # the work done, in the learner's own unit; it never falls
     phase: str  # such as "level 2"
     measures: dict[str, float]  # curves to draw, by name; each phase may have its own
+
+
+class Point(NamedTuple):
+    """A `Progress` record without its agent, small enough to keep all of."""
+
+    done: float
+    steps: int
+    phase: str
+    measures: dict[str, float]
 
 
 def require_finite(weights: Weights, when: str) -> None:

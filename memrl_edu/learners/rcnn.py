@@ -14,14 +14,14 @@ from memrl_edu.learners import rcnn_control, rcnn_dynamics
 from memrl_edu.learners.logs import Log
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
-from memrl_edu.learners.windows import choose_moments
 from memrl_edu.networks import rcnn
+from memrl_edu.settings import Checked
 
 MODEL_SHARE = 0.4  # of the progress bar
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Checked):
     """Those of phase 1 and of phase 2."""
 
     dynamics: rcnn_dynamics.Settings = field(default_factory=rcnn_dynamics.Settings)
@@ -34,7 +34,7 @@ def train(
     settings: Settings | None = None,
     seed: int = 0,
     ordered: bool = False,
-    cell: rcnn.Cell = rcnn.step,
+    cell: rcnn.RcnnCell = rcnn.step,
     weights: Weights | None = None,
 ) -> Iterator[Progress]:
     """Check everything now, and train as the result is iterated over. Both phases use the same windows.
@@ -52,7 +52,7 @@ def train(
     _require_working_cell(fresh)
 
     def phases() -> Iterator[Progress]:
-        moments = choose_moments(log, settings.dynamics.windows, rng, settings.dynamics.balanced)
+        moments = settings.dynamics.sampler(log, settings.dynamics.windows, rng)
         for progress in rcnn_dynamics.identify(fresh, log, settings.dynamics, rng, moments):
             yield replace(progress, done=MODEL_SHARE * progress.done)
         model, steps = cast(Rcnn, progress.agent), progress.steps

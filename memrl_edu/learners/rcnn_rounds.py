@@ -6,7 +6,7 @@ before each episode we imagine many random plans, and carry out the one on which
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Annotated, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +17,7 @@ from memrl_edu.arrays import Array
 from memrl_edu.learners import logs, rcnn, rcnn_dynamics
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
+from memrl_edu.settings import Checked, Count
 from memrl_edu.tasks.base import Task
 
 GATHERING_SHARE = 0.6  # of the progress bar
@@ -24,21 +25,18 @@ LEAST_IN_A_ROUND = 100  # decisions
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Checked):
     """The rounds share the decisions evenly. The first has no model yet, and acts at random."""
 
-    decisions: int = 5000
-    rounds: int = 5
-    plans: int = 300  # imagined for each one that is carried out
-    length: int = 200  # of a plan; an episode that outlasts it is left
-    hold: float = 20  # steps for which a random action is kept, on average
+    decisions: Count = 5000
+    rounds: Annotated[int, 2, 100] = 5
+    plans: Annotated[int, 1, 10_000] = 300  # imagined for each one that is carried out
+    length: Annotated[int, 1, 1000] = 200  # of a plan; an episode that outlasts it is left
+    hold: Annotated[float, 1, 1000] = 20  # steps for which a random action is kept, on average
 
     def __post_init__(self) -> None:
-        checks.whole("rounds", self.rounds, 2, 100)
+        super().__post_init__()
         checks.whole("observations", self.decisions, LEAST_IN_A_ROUND * self.rounds, 100_000)
-        checks.whole("plans", self.plans, 1, 10_000)
-        checks.whole("length", self.length, 1, 1000)
-        checks.between("hold", self.hold, 1, 1000)
 
 
 def train(
@@ -62,7 +60,7 @@ def train(
         model, rival = (_fitted(usable(log), phases.dynamics, rng, ordered) for _ in range(2))
         fresh = explore(task, model, rival, decisions, settings, rng)
         log = logs.join([log, fresh])
-        surprise = np.mean(rcnn_dynamics.prediction_error(model, fresh) / log.deviations)
+        surprise = np.mean(rcnn_dynamics.prediction_error(model, fresh) / log.std)
         done = GATHERING_SHARE * number / (settings.rounds - 1)
         yield Progress(model, done, len(log), "collecting", {"error on the new decisions": float(surprise)})
     for progress in rcnn.train(usable(log), objective, phases, seed, ordered):

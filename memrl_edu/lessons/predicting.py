@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from memrl_edu.arrays import Array
-from memrl_edu.learners import tabular_td
+from memrl_edu.learners import td
 from memrl_edu.lessons.checking import Mistake, check, expect
 from memrl_edu.plots import style
 from memrl_edu.tasks.random_walk import RandomWalk, Walk
@@ -55,7 +55,7 @@ def walk_lab() -> Explorer:
 
     def draw(count: int, discount: float) -> str:
         path.plot(walks[count - 1].states, ".-", color=style.PURPLE)
-        seen = np.array([tabular_td.returns(walk.rewards, discount)[0] for walk in walks[:count]])
+        seen = np.array([td.returns(walk.rewards, discount)[0] for walk in walks[:count]])
         numbers = np.arange(1, count + 1)
         average.plot(numbers, seen, **dots)
         average.plot(numbers, seen.cumsum() / numbers, **style.line(0))
@@ -145,7 +145,7 @@ def race_lab() -> Explorer:
     """Which rule learns more from the same walks, and at what step size?"""
     rng = np.random.default_rng(3)
     runs = [TASK.walks(100, rng) for _ in range(20)]
-    rules: dict[str, Any] = {"TD(0)": tabular_td.td_learning, "Monte Carlo": tabular_td.monte_carlo}
+    rules: dict[str, Any] = {"TD(0)": td.td_learning, "Monte Carlo": td.monte_carlo}
     alt = "The error of TD(0) and of Monte Carlo over 100 walks, as the mean of 20 runs."
     figure, axes = style.figure(alt=alt)
     axes.set(xlabel="walks", ylabel="RMS error (mean of 20 runs)", xlim=(0, 100), ylim=(0, 0.5))
@@ -178,7 +178,7 @@ def ends_lab() -> Explorer:
     def draw(end: float, discount: float) -> str:
         first = np.pad(GUESS[INNER], 1, constant_values=end)
         axes.plot([0, 6], [end, end], "s", color=style.BLUE)
-        return _draw_values(axes, tabular_td.td_learning(first, walks, 0.02, discount)[-1], discount)
+        return _draw_values(axes, td.td_learning(first, walks, 0.02, discount)[-1], discount)
 
     return Explorer(
         figure, draw, {"end": slider("entry for the ends", 0.0, 1.0, 0.5, 0.05), "discount": _discount()}
@@ -192,7 +192,7 @@ def rms_error(values: Array, discount: float) -> Array:
 
 def guarded_update(td_update: Callable[..., float]) -> Yours:
     """The reader's `td_update`, or the library's until theirs is written."""
-    return Yours(td_update, shape=(), fallback=tabular_td.td_update)
+    return Yours(td_update, shape=(), fallback=td.td_update)
 
 
 @check

@@ -179,7 +179,7 @@ def check_step(step: Callable[..., Array]) -> str:
         return elman.step(weights | changed, hidden, seen)
 
     mistakes = {
-        "That is the drive. Pass it through the sigmoid.": elman.drive(weights, hidden, seen),
+        "That is the drive. Pass it through the sigmoid.": elman.pre_activation(weights, hidden, seen),
         "The last hidden state is missing from the drive.": using(feedback=np.zeros((3, 3))),
         "The bias is missing from the drive.": using(bias=np.zeros(3)),
         "The feedback is transposed: hidden @ feedback.": using(feedback=weights["feedback"].T),

@@ -9,7 +9,7 @@ from memrl_edu.networks.elman import sigmoid
 
 
 def feedforward(weights: Weights, hidden: Array, observation: Array) -> Array:
-    """The Elman network with its feedback cut."""
+    """The Elman network without recurrent weights: f(x U + b)."""
     return sigmoid(observation @ weights["input"] + weights["bias"])
 
 

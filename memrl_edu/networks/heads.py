@@ -1,7 +1,7 @@
-"""The output layer of an actor-critic: one critic neuron, and the actor's neurons beside it.
+"""The output layer of an actor-critic: one critic unit, and the actor's units beside it.
 
 Its weights are "critic" (units,), "critic_bias" (1,), "actor" (units, outputs) and "actor_bias" (outputs,).
-The paper's output neurons are `bounded` by its sigmoid. Otherwise they are linear.
+The paper's output units are `bounded` by its sigmoid. Otherwise they are linear.
 """
 
 import autograd.numpy as np
@@ -13,15 +13,15 @@ CRITIC_OFFSET = 0.5  # a sigmoid output of 0 stands for a value of 0.5
 
 
 def critic(weights: Weights, hidden: Array, bounded: bool = True) -> Array:
-    """The value, (batch,), of hidden states, (batch, units). If bounded, it lies in (0, 1)."""
-    drive = np.dot(hidden, weights["critic"]) + weights["critic_bias"]
-    return sigmoid(drive) + CRITIC_OFFSET if bounded else drive
+    """The value V = h w + b, (batch,), of hidden states, (batch, units). If bounded, it lies in (0, 1)."""
+    z = np.dot(hidden, weights["critic"]) + weights["critic_bias"]
+    return sigmoid(z) + CRITIC_OFFSET if bounded else z
 
 
 def actor(weights: Weights, hidden: Array, bounded: bool = True) -> Array:
     """The actor's output, (batch, outputs). If bounded, it lies in (-0.5, 0.5)."""
-    drive = np.dot(hidden, weights["actor"]) + weights["actor_bias"]
-    return sigmoid(drive) if bounded else drive
+    z = hidden @ weights["actor"] + weights["actor_bias"]
+    return sigmoid(z) if bounded else z
 
 
 def initial_weights(units: int, outputs: int, critic_bias: float = 0.0) -> Weights:

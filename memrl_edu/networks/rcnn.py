@@ -20,17 +20,19 @@ import autograd.numpy as np
 from numpy.random import Generator
 
 from memrl_edu.arrays import Array, Weights
+from memrl_edu.fast.scan import Arrays, Scan, scan
+from memrl_edu.networks.distributions import log_softmax
 
 Decide = Callable[[Array], Array]  # from a pre-state to an action
-Cell = Callable[[Weights, Array, Array, Decide], tuple[Array, Array]]
+RcnnCell = Callable[[Weights, Array, Array, Decide], tuple[Array, Array]]
 
-DYNAMICS = ("A", "B", "C", "D", "theta")
 CONTROL = ("E", "b", "F")
 
 
 def step(weights: Weights, state: Array, observation: Array, decide: Decide) -> tuple[Array, Array]:
-    """The next state, (batch, units), and the predicted next observation, (batch, entries) (eq. 1).
+    """Equation 1: p = s A + x B, then s' = tanh(p + a D + theta), and the prediction x' = s' C.
 
+    The state s is (batch, units), and the observation x is (batch, entries).
     `decide` gives the action: the logged one in phase 1, and the control network's in phase 2.
     """
     pre_state = state @ weights["A"] + observation @ weights["B"]
@@ -39,15 +41,9 @@ def step(weights: Weights, state: Array, observation: Array, decide: Decide) -> 
 
 
 def control(weights: Weights, pre_state: Array, ordered: bool = True) -> Array:
-    """The control network's action, (batch, action entries) (eq. 2)."""
-    drive = np.tanh(pre_state @ weights["E"] + weights["b"]) @ weights["F"]
-    return np.tanh(drive) if ordered else softmax(drive)  # the paper's f
-
-
-def softmax(drive: Array) -> Array:
-    """A share for each of several actions that have no order. The shares sum to 1."""
-    odds = np.exp(drive - np.max(drive, axis=-1, keepdims=True))
-    return odds / np.sum(odds, axis=-1, keepdims=True)
+    """Equation 2, a = f(tanh(p E + b) F), (batch, action entries). f is a softmax if actions have no order."""
+    z = np.tanh(pre_state @ weights["E"] + weights["b"]) @ weights["F"]
+    return np.tanh(z) if ordered else np.exp(log_softmax(z))
 
 
 def logged(action: Array) -> Decide:
@@ -60,7 +56,7 @@ def blank_state(weights: Weights, observation: Array) -> Array:
     return np.zeros((*observation.shape[:-1], weights["C"].shape[-2]), observation.dtype)
 
 
-def recall(cell: Cell, weights: Weights, observations: Array, actions: Array) -> Array:
+def recall(cell: RcnnCell, weights: Weights, observations: Array, actions: Array) -> Array:
     """The past unfolding: the state after logged observations and actions, both (time, batch, ...)."""
     state = blank_state(weights, observations.sum(axis=0))
     for observation, action in zip(observations, actions, strict=True):
@@ -68,43 +64,51 @@ def recall(cell: Cell, weights: Weights, observations: Array, actions: Array) ->
     return state
 
 
-def predict(cell: Cell, weights: Weights, observations: Array, actions: Array) -> Array:
-    """What the network expects to see after each of `actions`, (time, batch, entries) (eq. 1).
+def predict(
+    cell: RcnnCell, weights: Weights, observations: Array, actions: Array, scan: Scan = scan
+) -> Array:
+    """The predicted observation after each of `actions`, (time, batch, entries) (eq. 1).
 
-    `observations` are the past and the present. Where they run out, the network is fed its own predictions,
-    which the paper calls dynamically consistent overshooting.
+    The network reads `observations`, the past and the present, while they last: that is teacher forcing.
+    After them it reads its own predictions, which the paper calls dynamically consistent overshooting.
     """
-    state, predictions = blank_state(weights, observations[0]), list[Array]()
-    for t, action in enumerate(actions):
-        observation = observations[t] if t < len(observations) else predictions[-1]
-        state, prediction = cell(weights, state, observation, logged(action))
-        predictions.append(prediction)
-    return np.stack(predictions)
+
+    def advance(weights: Weights, carried: Arrays, inputs: Arrays) -> tuple[Arrays, Arrays]:
+        (state, prediction), (observation, action, is_future) = carried, inputs
+        state, prediction = cell(weights, state, observation + is_future * prediction, logged(action))
+        return [state, prediction], [prediction]
+
+    blank, time = np.zeros_like(observations[0]), np.arange(len(actions))
+    padded = np.concatenate([observations, np.zeros((len(time), *blank.shape), blank.dtype)])[: len(time)]
+    inputs = [padded, actions, time >= len(observations)]
+    return scan(advance, weights, [blank_state(weights, blank), blank], inputs)[0]
 
 
 def imagine(
-    cell: Cell, weights: Weights, state: Array, observation: Array, noise: Array, ordered: bool = True
-) -> tuple[Array, Array]:
+    cell: RcnnCell, weights: Weights, state: Array, observation: Array, noise: Array, ordered: bool = True,
+    scan: Scan = scan,
+) -> Arrays:  # fmt: skip
     """The future under the control network: predictions and the actions before them, time first (eq. 3).
 
     It starts from the `state` that `recall` gave and the present `observation`. `noise`, (horizon, batch,
-    entries), disturbs each prediction as it is fed back. In the paper it is 0.
+    entries), is added to each prediction as it is fed back. In the paper it is 0.
     """
-    predictions, actions = [], []
 
-    def decide(pre_state: Array) -> Array:
-        actions.append(control(weights, pre_state, ordered))
-        return actions[-1]
+    def advance(weights: Weights, carried: Arrays, inputs: Arrays) -> tuple[Arrays, Arrays]:
+        actions = []
 
-    for disturbance in noise:
-        state, prediction = cell(weights, state, observation, decide)
-        predictions.append(prediction)
-        observation = prediction + disturbance
-    return np.stack(predictions), np.stack(actions)
+        def decide(pre_state: Array) -> Array:
+            actions.append(control(weights, pre_state, ordered))
+            return actions[0]
+
+        state, prediction = cell(weights, carried[0], carried[1], decide)
+        return [state, prediction + inputs[0]], [prediction, actions[0]]
+
+    return scan(advance, weights, [state, observation], [noise])
 
 
 def initial_dynamics(entries: int, action_entries: int, units: int, spread: float, rng: Generator) -> Weights:
-    """A network that as yet remembers and predicts nothing. `spread` is the deviation of B and theta."""
+    """A network that predicts 0. `spread` is the standard deviation of B and theta."""
     return {
         "A": np.zeros((units, units)),
         "B": rng.normal(0, spread, (entries, units)),
@@ -117,7 +121,7 @@ def initial_dynamics(entries: int, action_entries: int, units: int, spread: floa
 def initial_control(
     units: int, control_units: int, action_entries: int, spread: float, rng: Generator
 ) -> Weights:
-    """A control network with mild, random preferences. `spread` is the deviation of E and b."""
+    """A control network with small random weights. `spread` is the standard deviation of E and b."""
     return {
         "E": rng.normal(0, spread, (units, control_units)),
         "b": rng.normal(0, spread, (1, control_units)),

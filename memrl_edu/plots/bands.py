@@ -1,17 +1,14 @@
 """Learning curves over many seeds."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 
+from memrl_edu.analysis.sweep_results import Band, Sweep
 from memrl_edu.plots import style
 
-if TYPE_CHECKING:
-    from memrl_edu.experiments.many import Band, Sweep
 
-
-def draw_bands(axes: Axes, bands: Mapping[str, "Band"]) -> None:
+def draw_bands(axes: Axes, bands: Mapping[str, Band]) -> None:
     """Each named mean curve, inside its confidence band."""
     for index, (name, band) in enumerate(bands.items()):
         look = style.line(index)
@@ -21,7 +18,7 @@ def draw_bands(axes: Axes, bands: Mapping[str, "Band"]) -> None:
     axes.legend()
 
 
-def compare(results: "Sweep", measure: str = "return") -> style.Drawing:
+def compare(results: Sweep, measure: str = "return") -> style.Drawing:
     """One measure under every setting of a sweep that recorded it."""
     drawing, axes = style.figure(alt=f"The mean {measure} in training, with a 95% band for each setting.")
     recorded = dict.fromkeys(row["setting"] for row in results.curves if row["measure"] == measure)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from memrl_edu import checks
 from memrl_edu.errors import BadInput
-from memrl_edu.experiments.training import Point
+from memrl_edu.learners.progress import Point
 from memrl_edu.plots import style
 
 MOST_LINES = 4  # a trace with more columns is drawn as a heat map

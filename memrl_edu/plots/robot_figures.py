@@ -110,7 +110,7 @@ def memory_views(agent: ActorCritic, lab: Lab) -> Drawing:
     alt = "The flag becomes readable at the switch and stays so. Hidden states form a cloud for each flag."
     drawing, (curve, plane) = style.figure(2, 1, (9.5, 4.2), alt)
     offsets = range(-4, 11)
-    curve.plot(offsets, robot_memory.flag_read_out(agent.act, robot_scores.layouts(), offsets), "o-")
+    curve.plot(offsets, robot_memory.flag_probe(agent.act, robot_scores.layouts(), offsets), "o-")
     curve.locator_params(axis="x", integer=True)
     curve.axhline(0.5, color=style.INK, linestyle=":")
     curve.set(

@@ -19,7 +19,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Criterion:
     """How a verdict follows from the values."""
 
     text: str
@@ -35,28 +35,28 @@ class Claim:
     paper: float | str | None  # the paper's value, or None for a claim of our own
     study: Study
     entry: str  # of the study's result
-    rule: Rule
+    rule: Criterion
 
 
-def at_least(bound: float, share: float = 0.5) -> Rule:
+def at_least(bound: float, share: float = 0.5) -> Criterion:
     """Holds if `share` of the seeds, failures counted, reach `bound`."""
     return _on_share(f"at least {bound:g}", lambda value: value >= bound, share)
 
 
-def at_most(bound: float, share: float = 0.5) -> Rule:
+def at_most(bound: float, share: float = 0.5) -> Criterion:
     """Holds if `share` of the seeds, failures counted, stay within `bound`."""
     return _on_share(f"at most {bound:g}", lambda value: value <= bound, share)
 
 
-def within(low: float, high: float, share: float = 0.5) -> Rule:
+def within(low: float, high: float, share: float = 0.5) -> Criterion:
     """Holds if `share` of the seeds, failures counted, lie from `low` to `high`."""
     text = f"exactly {low:g}" if low == high else f"{low:g} to {high:g}"
     return _on_share(text, lambda value: low <= value <= high, share)
 
 
-def _on_share(text: str, passes: Callable[[float], bool], share: float) -> Rule:
+def _on_share(text: str, passes: Callable[[float], bool], share: float) -> Criterion:
     def holds(values: Values) -> bool:
         passed = sum(value is not None and passes(value) for value in values) / len(values)
         return passed > share if share == 0.5 else passed >= share
 
-    return Rule(f"{text} on {'most' if share == 0.5 else f'{share:.0%} of'} seeds", holds)
+    return Criterion(f"{text} on {'most' if share == 0.5 else f'{share:.0%} of'} seeds", holds)

@@ -28,6 +28,7 @@ class Row:
     seeds: list[int]
     rule: str
     holds: bool
+    code: str = ""  # the fingerprint of the code and the libraries that measured it
 
     @property
     def ours(self) -> str:
@@ -53,15 +54,22 @@ def reproduce(
 
     `seeds` overrides each study's number of seeds, and `workers` defaults to all cores. Writes results.json,
     table.md and figures to the folder `out`, where an interrupted run also finds what it had finished.
+    The rows of other claims that are there already stay.
     """
     claims, folder = select([only] if isinstance(only, str) else only), Path(out).expanduser()
     for name, count in (("seeds", seeds), ("workers", workers)):
         checks.whole(name, 1 if count is None else count, 1, 1000)
     studies = list({claim.study.name: claim.study for claim in claims}.values())
+    earlier = earlier_rows(folder / "results.json")
     results = runner.run(studies, folder / "runs", seeds, workers or -1, progress)
 
     rows = [judge(claim, results, seeds) for claim in claims]
-    texts = {"results.json": json.dumps([asdict(row) for row in rows], indent=1), "table.md": table(rows)}
+    by_claim = {row.claim: row for row in [*earlier, *rows]}
+    every_row = [by_claim[claim.name] for claim in select(()) if claim.name in by_claim]
+    for claim in select(()):  # so that a figure also keeps what was measured before
+        if claim.name in by_claim and claim.study.name not in results:
+            results |= runner.saved(claim.study, folder / "runs", len(by_claim[claim.name].seeds))
+    texts = {"results.json": json.dumps(list(map(asdict, every_row)), indent=1), "table.md": table(every_row)}
     for name, text in texts.items():
         with storage.atomic_write(folder / name) as file:
             file.write(f"{text}\n".encode())
@@ -70,6 +78,16 @@ def reproduce(
             with storage.atomic_write(folder / f"{name}.png") as file:
                 figure.savefig(file, format="png", facecolor="white")
     return rows
+
+
+def earlier_rows(path: Path) -> list[Row]:
+    """The rows that an earlier run wrote, if there was one."""
+    try:
+        return [Row(**row) for row in json.loads(path.read_bytes())] if path.exists() else []
+    except (OSError, ValueError, TypeError):
+        raise BadInput(
+            f"'{path}' does not hold results of this command: move it, or choose another --out."
+        ) from None
 
 
 def select(prefixes: Sequence[str]) -> list[Claim]:
@@ -95,6 +113,7 @@ def judge(claim: Claim, results: runner.Results, seeds: int | None) -> Row:
         used,
         claim.rule.text,
         bool(claim.rule.holds(values)),
+        runner.fingerprint(),
     )
 
 
@@ -109,7 +128,8 @@ def table(rows: Sequence[Row], brief: bool = False) -> str:
             row.ours,
             str(len(row.seeds)),
             row.rule,
-            "holds" if row.holds else "DOES NOT HOLD",
+            ("holds" if row.holds else "DOES NOT HOLD")
+            + ("" if row.code == runner.fingerprint() else " (older code)"),
         ]
         for row in rows
     ]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,10 +14,20 @@ from memrl_edu import storage
 from memrl_edu.errors import TrainingFailed
 from memrl_edu.reproduction.claims import Result, Study
 
-FIRST_SEED = 1000  # settings were tuned on seeds below 100
+FIRST_SEED = 2000  # settings were tuned on seeds below 100
 Results = dict[str, list[Result | None]]  # by study, one a seed, and None where training failed
 
-_SOURCES = ("tasks", "networks", "agents", "learners", "analysis", "gym", "experiments", "reproduction")
+_SOURCES = (
+    "tasks",
+    "fast",
+    "networks",
+    "agents",
+    "learners",
+    "analysis",
+    "gym",
+    "experiments",
+    "reproduction",
+)
 _LIBRARIES = ("numpy", "scipy", "autograd", "numba", "gymnasium")
 
 
@@ -25,24 +36,20 @@ def seeds_of(study: Study, count: int | None) -> range:
     return range(FIRST_SEED, FIRST_SEED + (count if count and study.seeds > 1 else study.seeds))
 
 
+@cache
 def fingerprint() -> str:
     """Changes with any code, setting or library that a result depends on."""
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
-    for path in sorted(path for folder in _SOURCES for path in (package / folder).glob("*.py")):
+    for path in sorted(path for folder in _SOURCES for path in (package / folder).rglob("*.py")):
         digest.update(path.read_bytes())
     digest.update(repr([version(name) for name in _LIBRARIES]).encode())
     return digest.hexdigest()[:12]
 
 
-def run(studies: Sequence[Study], folder: Path, seeds: int | None, workers: int, progress: bool) -> Results:
-    """The results of `studies`. Those that this same code left in `folder` are not measured again."""
-    folder = folder / fingerprint()
-    storage.make_folder(folder)
-    jobs = {
-        folder / f"{study.name}-{seed}.json": (study, seed)
-        for study in studies
-        for seed in seeds_of(study, seeds)
-    }
+def run(studies: Sequence[Study], runs: Path, seeds: int | None, workers: int, progress: bool) -> Results:
+    """The results of `studies`. Those that this same code left in the folder `runs` are not measured again."""
+    storage.make_folder(runs / fingerprint())
+    jobs = {_path(runs, study, seed): (study, seed) for study in studies for seed in seeds_of(study, seeds)}
     seconds = {path: study.seconds for path, (study, _) in jobs.items()}
     waiting = sorted((path for path in jobs if not path.exists()), key=lambda path: -seconds[path])
 
@@ -53,10 +60,19 @@ def run(studies: Sequence[Study], folder: Path, seeds: int | None, workers: int,
         for path in pool(delayed(_measure)(*jobs[path], path) for path in waiting):
             bar.update(min(seconds[path], total - bar.n))
 
-    results: Results = {study.name: [] for study in studies}
-    for path, (study, _) in jobs.items():
-        results[study.name].append(json.loads(path.read_bytes())["result"])
-    return results
+    return {name: found for study in studies for name, found in saved(study, runs, seeds).items()}
+
+
+def saved(study: Study, runs: Path, seeds: int | None) -> Results:
+    """The study's results, if this same code has left one in `runs` for every seed."""
+    paths = [_path(runs, study, seed) for seed in seeds_of(study, seeds)]
+    if not all(path.exists() for path in paths):
+        return {}
+    return {study.name: [json.loads(path.read_bytes())["result"] for path in paths]}
+
+
+def _path(runs: Path, study: Study, seed: int) -> Path:
+    return runs / fingerprint() / f"{study.name}-{seed}.json"
 
 
 def _measure(study: Study, seed: int, path: Path) -> Path:

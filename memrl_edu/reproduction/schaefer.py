@@ -35,7 +35,7 @@ def _table_claims(setting: str, goal: float) -> Iterator[Claim]:
     task, paper, slow = MountainCar(setting, goal), TABLE_1[setting], setting == "standard"
     name, label, main = f"rcnn/table/{setting}/{goal}", f"{setting}-{goal}", goal == GOALS[0]
     references = Study(f"rcnn-references-{label}", partial(measure.references, task), 1, 0.1)
-    published = Study(f"rcnn-published-{label}", partial(measure.published, task), 5, 10 if slow else 4)
+    published = Study(f"rcnn-published-{label}", partial(measure.published, task), 20, 10 if slow else 4)
     ours = Study(f"rcnn-ours-{label}", partial(measure.ours, task), 20 if main else 5, 4 if slow else 1)
     best, table = paper["RCNN"], paper["sweeping"]
     yield Claim(

@@ -10,9 +10,10 @@ from memrl_edu.analysis import car_scores
 from memrl_edu.analysis.fewest_steps import quickest_actions
 from memrl_edu.experiments import cart_pole, mountain_car
 from memrl_edu.experiments.training import Training
-from memrl_edu.learners import logs, rcnn
+from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.progress import Progress
 from memrl_edu.reproduction.claims import Result
+from memrl_edu.settings import choose
 from memrl_edu.tasks.mountain_car import MountainCar
 
 OBSERVATIONS = 100_000
@@ -28,12 +29,11 @@ def references(task: MountainCar, seed: int) -> Result:
 
 def ours(task: MountainCar, seed: int) -> Result:
     """Our recipe under the paper's protocol: its log, its 10 past steps and its horizon."""
-    settings = mountain_car.recipe(task)
-    control = replace(settings.control, horizon=HORIZON[task.setting], first_horizon=settings.control.horizon)
-    agent = _trained(
-        mountain_car.learn(task, paper_log(task, seed), replace(settings, control=control), seed)
-    )
-    return {"steps": steps(task, agent.act)}
+    recipe, horizon = mountain_car.recipe(task), HORIZON[task.setting]
+    settings = choose(recipe, horizon=horizon, first_horizon=recipe.control.horizon / horizon)
+    return {
+        "steps": steps(task, _trained(mountain_car.learn(task, paper_log(task, seed), settings, seed)).act)
+    }
 
 
 def published(task: MountainCar, seed: int) -> Result:
@@ -97,20 +97,25 @@ def steps(task: MountainCar, policy: Policy) -> int | None:
 
 
 def _as_published(task: MountainCar, log: logs.Log, seed: int, discount: float) -> Agent:
-    """One network, the same evenly drawn windows in both phases, and every error of equation 1 counted."""
-    settings = mountain_car.recipe(task)
-    dynamics = replace(settings.dynamics, windows=1000, balanced=False, past_errors=True)
-    control = replace(
-        settings.control,
-        units=16,
+    """The plain learners: one network, the same uniform windows in both phases, and every error counted."""
+    dynamics = rcnn_dynamics.Settings(
+        units=8,
+        first_past=0,
+        first_iterations=60,
+        iterations=10,
+        spread=0.5,
+        weight_decay=1e-10,
+        past_errors=True,
+    )
+    control = rcnn_control.Settings(
         horizon=HORIZON[task.setting],
         discount=discount,
         iterations=400,
-        rate=0.1,
-        restarts=1,
+        learning_rate=0.1,
         from_starts=0,
         from_log=128,
         noise=0,
+        spread=1.0,
     )
     log, objective = mountain_car.without_crashes(task, log), mountain_car.objective(task, width=0.2)
     return _trained(rcnn.train(log, objective, rcnn.Settings(dynamics, control), seed, ordered=True))

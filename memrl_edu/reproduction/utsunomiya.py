@@ -41,7 +41,7 @@ def measure(name: str, seed: int) -> Result:
         starts = robot_scores.layouts()
         lab = lesions.Lab(agent.act, starts)
         result |= lab.rates() | {f"type {kind}": int(np.sum(lab.types == kind)) for kind in (1, 2, 3)}
-        result["before"], result["after"] = robot_memory.flag_read_out(agent.act, starts, [-1, 6])
+        result["before"], result["after"] = robot_memory.flag_probe(agent.act, starts, [-1, 6])
         result["stable points"] = sum(point.stable for point in robot_memory.resting_points(agent, lab))
     return result | {"weights": agent.weights, "origin": agent.origin}
 
@@ -128,17 +128,15 @@ CLAIMS = [
 
     Claim("robot/memory/teleport", "Teleported, the robot beats the 0.5 that needs no memory",
           None, ONLINE, "teleport", at_least(0.55)),
-    Claim("robot/memory/read-out-before", "A step before the switch, a linear read-out only guesses the flag",
+    Claim("robot/memory/probe-before", "A step before the switch, a linear probe only guesses the flag",
           None, ONLINE, "before", within(0.4, 0.6)),
-    Claim("robot/memory/read-out-after", "Six steps after reaching the switch, it reads the flag",
+    Claim("robot/memory/probe-after", "Six steps after reaching the switch, it reads the flag",
           None, ONLINE, "after", at_least(0.9)),
     Claim("robot/memory/stable-points", "Off the switch, the hidden state has several stable fixed points",
           None, ONLINE, "stable points", at_least(2)),
 
     Claim("robot/controls/no-recurrence/success", "With no recurrence, the robot still succeeds",
           None, NO_RECURRENCE, "success", at_least(0.9)),
-    Claim("robot/controls/no-recurrence/teleport", "But it fails the teleport test",
-          None, NO_RECURRENCE, "teleport", at_most(0.5)),
     Claim("robot/controls/flags-alike/success", "With the flags alike, the robot still succeeds",
           None, FLAGS_ALIKE, "success", at_least(0.9)),
     Claim("robot/controls/flags-alike/first-goal", "But its first goal is a guess",

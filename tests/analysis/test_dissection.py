@@ -73,7 +73,7 @@ def test_the_selected_network_shows_the_papers_effects_and_says_that_it_was_sele
         assert rates[f"returns, unedited, flag {kind}"] < 0.15
     assert rates["straight on, one neuron reset"] > 0.85
     assert rates["wrong goal, swapped"] > 0.5 > 0.15 > rates["wrong goal, unedited"]
-    before, after = robot_memory.flag_read_out(agent.act, robot_scores.layouts(), [-1, 5])
+    before, after = robot_memory.flag_probe(agent.act, robot_scores.layouts(), [-1, 5])
     assert before < 0.6 and after > 0.95
     assert sum(point.stable for point in robot_memory.resting_points(agent, lab)) >= 2
 
@@ -91,8 +91,8 @@ def test_the_controls_succeed_without_holding_the_flag(name, task):
 
 def test_a_read_out_is_scored_on_rows_that_it_has_not_seen():
     memories = np.random.default_rng(0).normal(size=(200, 90))
-    assert representation.read_out(memories, np.arange(200) % 2) < 0.65
-    assert representation.read_out(memories[:, :3], memories[:, 1] > 0) > 0.9
+    assert representation.linear_probe(memories, np.arange(200) % 2) < 0.65
+    assert representation.linear_probe(memories[:, :3], memories[:, 1] > 0) > 0.9
 
 
 def test_principal_components_find_a_line():

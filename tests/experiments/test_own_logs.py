@@ -8,10 +8,10 @@ import memrl_edu
 from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.errors import BadInput
 from memrl_edu.learners import rcnn, rcnn_control, rcnn_dynamics
-from memrl_edu.learners.coverage import CoverageWarning
+from memrl_edu.experiments.tuning.coverage import CoverageWarning
 from memrl_edu.tasks.base import Continuous, Discrete
 
-pytestmark = pytest.mark.filterwarnings("error::memrl_edu.learners.coverage.CoverageWarning")
+pytestmark = pytest.mark.filterwarnings("error::memrl_edu.experiments.tuning.coverage.CoverageWarning")
 
 BOX = gymnasium.spaces.Box(-1, 1, (2,))
 QUICK = rcnn.Settings(

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from memrl_edu.analysis.returns import episode_returns
-from memrl_edu.gym import TASKS, short_cuts
-from memrl_edu.gym.copies import GymEpisodes
+from memrl_edu.gym import TASKS, vectorised
+from memrl_edu.gym.episodes import GymEpisodes
 from memrl_edu.gym.outside import GymTask
 from memrl_edu.tasks.base import Discrete
 from memrl_edu.tasks.simulation import SimulatedEpisodes
@@ -47,7 +47,7 @@ def leaning(observations, memory):
 
 def test_a_vector_trial_scores_as_copies_do():
     vector, copies = GymTask("CartPole-v1", [0, 2]), GymTask(partial(gymnasium.make, "CartPole-v1"), [0, 2])
-    assert isinstance(vector.start_trial(2, np.random.default_rng(0)), short_cuts.VectorTrial)
+    assert isinstance(vector.start_trial(2, np.random.default_rng(0)), vectorised.VectorTrial)
     quick, plain = (episode_returns(task, leaning, 500) for task in (vector, copies))
     assert quick.mean() == pytest.approx(plain.mean(), abs=2) and 35 < plain.mean() < 50
     assert_array_equal(quick, episode_returns(vector, leaning, 500))
@@ -62,7 +62,7 @@ def test_a_vector_trial_keeps_the_time_limit():
 
 
 def test_only_gymnasiums_own_vector_forms_are_trusted():
-    assert not any(short_cuts.has_vector_form(gymnasium.spec(name)) for name in ["Pendulum-v1", *TASKS])
+    assert not any(vectorised.has_vector_form(gymnasium.spec(name)) for name in ["Pendulum-v1", *TASKS])
 
 
 def test_a_copy_rests_after_its_one_scored_episode():

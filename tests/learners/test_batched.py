@@ -10,15 +10,15 @@ from memrl_edu.analysis.returns import mean_return
 from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.learners import batched, td
 from memrl_edu.learners.adam import Adam
-from memrl_edu.learners.batched_loss import clipped_objective
+from memrl_edu.learners.batched import clipped_objective
 from memrl_edu.learners.exploration import Softmax
-from memrl_edu.learners.muon import even_out
-from memrl_edu.learners.scaling import Moments
+from memrl_edu.learners.muon import newton_schulz
+from memrl_edu.experiments.tuning.normalisation import Moments
 from memrl_edu.networks import baselines, elman
 from memrl_edu.tasks.base import Continuous, Discrete
 from tests.probes import Drip, Recall
 
-SMALL = batched.Settings(steps=8000, units=32, episodes=16, stretch=16, epochs=2, rate=0.03)
+SMALL = batched.Settings(steps=8000, units=32, episodes=16, rollout_steps=16, epochs=2, rate=0.03)
 
 
 def trained(*args, **options):
@@ -32,7 +32,7 @@ def leaky(weights, hidden, observation):
 def test_td_errors_and_advantages_by_hand():
     assert_allclose(td.td_error(np.array([0, 0.9]), 0.5, 0.75, np.array([0.96, 0])), [0.22, 0.4])
     errors, carry = np.array([[1.0], [2], [4], [8]]), np.array([[0.5], [0.5], [0], [0.5]])
-    assert td.advantages(errors, carry).ravel().tolist() == [3, 4, 4, 8]
+    assert batched.gae(errors, carry).ravel().tolist() == [3, 4, 4, 8]
 
 
 def test_the_clipped_objective_by_hand():
@@ -58,7 +58,7 @@ def test_adams_first_step_is_its_rate():
 @pytest.mark.parametrize("shape", [(3, 7), (7, 3)])
 def test_evening_out_brings_singular_values_near_one(shape):
     left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
-    evened = left.T @ even_out(left * [100, 10, 1] @ right) @ right.T
+    evened = left.T @ newton_schulz(left * [100, 10, 1] @ right) @ right.T
     assert_allclose(evened, np.eye(3), atol=0.33)
 
 
@@ -114,7 +114,7 @@ def test_divergence_is_reported():
         (lambda: batched.Settings(rate=float("nan")), "rate must be a number"),
         (lambda: batched.Settings(steps=1.5), "steps must be a whole number"),
         (lambda: batched.Settings(minibatches=99), "minibatches"),
-        (lambda: batched.Settings(episodes=60_000, stretch=9000), "episodes x stretch x units"),
+        (lambda: batched.Settings(episodes=60_000, rollout_steps=9000), "episodes x stretch x units"),
         (lambda: batched.train(Recall(), seed=-1), "seed"),
         (lambda: batched.train([Recall(), Drip(True)]), "same observations and actions"),
         (lambda: batched.train(Recall(), cell=lambda w, h, x: x), r"shape \(3, 64\), not \(3, 2\)"),

@@ -1,6 +1,6 @@
 import numpy as np
 
-from memrl_edu.learners.checkpoints import keep_best
+from memrl_edu.experiments.tuning.checkpoints import keep_best
 from memrl_edu.learners.progress import Progress
 
 

@@ -62,7 +62,7 @@ def test_the_replay_equals_a_fresh_unroll_while_the_weights_stand_still():
 
     states = unroll(weights)
     history = list(zip(states[:-1], observations, states[1:], strict=True))
-    replayed = grad(lambda w: anp.sum(online_rule.replay(w, history)))(weights)
+    replayed = grad(lambda w: anp.sum(online_rule.stored_unroll(w, history)))(weights)
     for name, fresh in grad(lambda w: anp.sum(unroll(w)[-1]))(weights).items():
         assert_allclose(replayed[name], fresh)
 

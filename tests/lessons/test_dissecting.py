@@ -89,4 +89,4 @@ def test_the_cheat_wins_under_both_flags_until_it_is_teleported():
 def test_the_cheat_passes_every_test_but_the_teleport():
     scores = robot_scores.score(CHEAT.act, count=300)
     assert scores["success"] > 0.95 and scores["first goal"] > 0.85 and scores["teleport"] <= 0.5
-    assert robot_memory.flag_read_out(CHEAT.act, robot_scores.layouts(500), [4]) > 0.85
+    assert robot_memory.flag_probe(CHEAT.act, robot_scores.layouts(500), [4]) > 0.85

@@ -8,7 +8,7 @@ import pytest
 
 from memrl_edu import pretrained
 from memrl_edu.errors import BadInput
-from memrl_edu.experiments.training import Point
+from memrl_edu.learners.progress import Point
 from memrl_edu.learners.experience import Explorer
 from memrl_edu.learners.exploration import Gaussian
 from memrl_edu.learners.progress import Progress

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from memrl_edu.learners.tabular_td import returns
+from memrl_edu.learners.td import returns
 from memrl_edu.lessons import predicting as lesson
 from tests.lessons.playing import caption, unwritten
 

@@ -16,7 +16,7 @@ LOSS = lesson.guarded_loss(unwritten)
 @pytest.mark.parametrize(
     ("check", "attempt", "hint"),
     [
-        (lesson.check_step, elman.drive, "That is the drive"),
+        (lesson.check_step, elman.pre_activation, "That is the drive"),
         (lesson.check_step, lambda w, h, x: np.array(elman.step(w, h, x), float), "autograd cannot follow"),
         (lesson.check_drive_errors, lambda w, h, d: elman.slope(h) * d, "stops after one step"),
         (lesson.check_drive_errors, lambda w, h, d: ERRORS(w.T, h, d), "transposed"),

@@ -8,7 +8,7 @@ from memrl_edu.learners import batched
 from memrl_edu.networks import baselines, gru
 from tests.probes import Recall
 
-SMALL = batched.Settings(steps=8000, units=16, episodes=16, stretch=16, epochs=2, rate=0.03)
+SMALL = batched.Settings(steps=8000, units=16, episodes=16, rollout_steps=16, epochs=2, rate=0.03)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import numpy as np
 
-from memrl_edu.experiments.training import Point
+from memrl_edu.learners.progress import Point
 from memrl_edu.plots import curves, style
 
 

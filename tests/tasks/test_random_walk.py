@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from memrl_edu.learners.tabular_td import returns
+from memrl_edu.learners.td import returns
 from memrl_edu.tasks.random_walk import RandomWalk
 
 

@@ -8,7 +8,7 @@ from autograd import elementwise_grad
 
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.learners import batched_loss, td
+from memrl_edu.learners import batched
 from memrl_edu.lessons.checking import Mistake, check, expect
 from memrl_edu.widgets import Yours
 
@@ -26,7 +26,7 @@ def guarded_gradient(policy_gradient: Function) -> Yours:
 
 def guarded_advantages(advantages: Function) -> Yours:
     """The reader's `advantages`."""
-    return Yours(advantages, _like_the_first, td.advantages)
+    return Yours(advantages, _like_the_first, batched.gae)
 
 
 def guarded_optimistic(optimistic: Function) -> Yours:
@@ -40,7 +40,7 @@ def guarded_optimistic(optimistic: Function) -> Yours:
 
 def guarded_objective(clipped_objective: Function) -> Yours:
     """The reader's `clipped_objective`, with no shape to check, so that autograd can trace it."""
-    return Yours(clipped_objective, fallback=batched_loss.clipped_objective)
+    return Yours(clipped_objective, fallback=batched.clipped_objective)
 
 
 def guarded(advantages: Function, optimistic: Function, clipped_objective: Function) -> list[Yours]:

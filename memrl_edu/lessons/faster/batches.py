@@ -10,8 +10,7 @@ from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.analysis.playback import play
 from memrl_edu.arrays import Array
 from memrl_edu.learners import td
-from memrl_edu.learners.batched_settings import Settings
-from memrl_edu.learners.experience import Experience
+from memrl_edu.learners.batched import Rollout, Settings
 from memrl_edu.lessons.faster import answers
 from memrl_edu.lessons.faster.racing import STARTS, TASK
 from memrl_edu.networks import elman, heads
@@ -39,7 +38,7 @@ def diagram() -> style.Drawing:
     return figure
 
 
-def advantage_lab(advantages: answers.Function, experience: Experience, discount: float) -> Explorer:
+def advantage_lab(advantages: answers.Function, experience: Rollout, discount: float) -> Explorer:
     """How far back does the credit for a reward reach?"""
     summed = answers.guarded_advantages(advantages)
     steps = np.arange(len(experience.rewards))

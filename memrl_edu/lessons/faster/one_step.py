@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from memrl_edu import checks
 from memrl_edu.arrays import Array
-from memrl_edu.learners import batched_loss
+from memrl_edu.learners import batched
 from memrl_edu.lessons.faster import answers
 from memrl_edu.lessons.faster.answers import Function
 from memrl_edu.plots import style
@@ -97,7 +97,7 @@ def clip_lab(clipped_objective: Function) -> Explorer:
     shape.set(xlabel="ratio", ylabel="objective", xlim=(0, 2), ylim=(-2, 2))
     shape.axvline(1, color=style.FAINT)
     drift.set(xlabel="updates on the same 4 tries", ylabel="mean μ", xlim=(0, updates), ylim=(1.1, 2.2))
-    free = follow(batched_loss.clipped_objective, np.inf)
+    free = follow(batched.clipped_objective, np.inf)
     drift.plot(free, **_UNCLIPPED)
     signs = {"advantage +1": style.line(0), "advantage \N{MINUS SIGN}1": style.line(1)}
     style.key(figure, signs | {"not clipped": _UNCLIPPED, "clipped": _CLIPPED})

@@ -16,7 +16,7 @@ from memrl_edu.errors import BadInput
 from memrl_edu.experiments.robot import ONLINE_LEVELS
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners import online
-from memrl_edu.learners.batched_settings import Settings
+from memrl_edu.learners.batched import Settings
 from memrl_edu.learners.progress import Progress
 from memrl_edu.plots import style
 from memrl_edu.tasks.robot import Robot

@@ -9,7 +9,7 @@ from autograd import grad
 
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
-from memrl_edu.learners.scaling import Moments
+from memrl_edu.experiments.tuning.normalisation import Moments
 from memrl_edu.lessons.checking import Mistake, check, expect
 from memrl_edu.widgets import Yours
 

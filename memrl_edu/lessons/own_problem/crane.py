@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from memrl_edu.agents.rcnn import Rcnn
+from memrl_edu.analysis.sweep_results import Sweep
 from memrl_edu.arrays import Array
-from memrl_edu.experiments.many import Sweep
 from memrl_edu.learners.logs import Log
 from memrl_edu.lessons.own_problem import answers
 from memrl_edu.lessons.own_problem.answers import Function

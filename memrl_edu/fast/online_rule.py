@@ -1,7 +1,7 @@
-"""The online rule on the robot, compiled by numba: `online_rule.Learner`, over a thousand times faster.
+"""The online rule on the robot, compiled by numba: the twin of `learners.online_rule.Learner`.
 
 It calls the task's own equations. It differs from the definition in rounding alone: float32 weights, a
-rational tanh, and no tracing back of a gradient that has vanished. This is the only module that uses numba.
+rational tanh, and no BPTT past a gradient that has vanished. This is the only module that uses numba.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
@@ -47,21 +48,26 @@ class Learner:
         incoming = np.vstack([weights["input"], weights["bias"], weights["feedback"]]).T
         units, entries = incoming.shape
         width = BLOCK * math.ceil(entries / BLOCK)  # rows are padded with zeros
-        self.layer = _aligned_zeros(units, width)  # a row of weights for each hidden neuron
+        self.layer = _aligned_zeros(units, width)  # a row of weights for each hidden unit
         self.layer[:, :entries] = incoming
-        self.output = np.vstack([weights["critic"], *weights["actor"].T], dtype=f32)
+        self.hidden, self.output = slice(MEMORY, MEMORY + units), _aligned_zeros(3, width)
+        self.output[:, self.hidden] = [weights["critic"], *weights["actor"].T]
         self.output_bias = np.concatenate([weights["critic_bias"], weights["actor_bias"]], dtype=f32)
-        self.history = _aligned_zeros(rule.window + 1, width)  # rows of inputs, the newest first
-        self.constants = (float(rule.discount), float(rule.rate), float(rule.feedback_rate))
+        self.history = _aligned_zeros(rule.bptt_steps + 1, width)  # rows of inputs, the newest first
+        self.constants = (
+            float(rule.discount),
+            float(rule.learning_rate),
+            float(rule.recurrent_learning_rate),
+        )
 
     @property
     def weights(self) -> Weights:
         """A copy, under the usual names."""
-        layer, output, bias = self.layer.T.copy(), self.output.copy(), self.output_bias.copy()
+        layer, output, bias = self.layer.T.copy(), self.output[:, self.hidden].copy(), self.output_bias.copy()
         return {
             "input": layer[:SENSORS],
             "bias": layer[SENSORS],
-            "feedback": layer[MEMORY : MEMORY + len(self.layer)],
+            "feedback": layer[self.hidden],
             "critic": output[0],
             "critic_bias": bias[:1],
             "actor": output[1:].T,
@@ -75,14 +81,12 @@ class Learner:
         self.state, self.age = start.copy(), 0
         self.history[0] = 0
 
-    def learn(self, noises: Array, size: float) -> tuple[int, float, bool]:
+    def learn(self, noises: Array, size: float) -> tuple[int, float, float, bool]:
         """Take a step for each row of `noises`, times `size`, unless the episode terminates first."""
         network = (self.layer, self.output, self.output_bias)
-        steps, earned, won = _entry(
-            *network, self.history, self.state, self.age, noises, size, *self.constants
-        )
+        steps, *outcome = _entry(*network, self.history, self.state, self.age, noises, size, *self.constants)
         self.age += steps
-        return steps, earned, won
+        return steps, *outcome
 
 
 def _aligned_zeros(rows: int, width: int) -> Array:
@@ -94,100 +98,96 @@ def _aligned_zeros(rows: int, width: int) -> Array:
 @jitable
 def _learn(
     layer: Array, output: Array, output_bias: Array, history: Array, state: Array, age: int,
-    noises: Array, size: float, discount: float, rate: float, feedback_rate: float,
-) -> tuple[int, float, bool]:  # fmt: skip
-    robot, (units, width), earned = state[0], layer.shape, 0.0
-    newest, inputs, hidden = history[0], history[1], history[0, MEMORY : MEMORY + units]
-    outputs, d_outputs, ahead = np.empty(3, f32), np.empty(3, f32), np.empty(units, f32)
-    d_drives = np.empty((len(history) - 1, units), f32)
-    scratch, rates = np.empty(width, f32), np.empty(width, f32)
-    rates[:MEMORY], rates[MEMORY:] = rate, feedback_rate
+    noises: Array, size: float, discount: float, rate: float, recurrent_rate: float,
+) -> tuple[int, float, float, bool]:  # fmt: skip
+    robot, newest, earlier, earned = state[0], history[0], history[1:], 0.0
+    outputs, d_outputs, deltas = np.empty(3, f32), np.empty(3, f32), np.empty_like(earlier)
+    ahead, scratch, rates = np.zeros_like(newest), np.zeros_like(newest), np.empty_like(newest)
+    rates[:MEMORY], rates[MEMORY:] = rate, recurrent_rate
     _sense(robot, newest)
 
     for step in range(len(noises)):
         _shift(history)
-        _think(layer, inputs, hidden)
+        _elman_step(layer, history[1], newest)
         for k in range(3):
-            outputs[k] = _sigmoid(_dot(output[k], hidden) + output_bias[k])
+            outputs[k] = _sigmoid(_dot(output[k], newest) + output_bias[k])
 
         left, right = size * noises[step, 0], size * noises[step, 1]
         reward, won = _advance(robot, outputs[1] + left, outputs[2] + right)
         _sense(robot, newest)
-        _think(layer, newest, ahead)
+        _elman_step(layer, newest, ahead)
         next_value = _sigmoid(_dot(output[0], ahead) + output_bias[0]) + CRITIC_OFFSET
         error = td.td_error(reward, outputs[0] + CRITIC_OFFSET, next_value, discount * (not won))
 
         for k, push in enumerate((error, left * error, right * error)):  # equations 1 and 2
             target = min(max(outputs[k] + push, -TARGET_BOUND), TARGET_BOUND)
             d_outputs[k] = (outputs[k] - target) * _slope(outputs[k])
-        depth = _trace_back(layer, output, d_outputs, history, d_drives[: age + step + 1], scratch)
+        _weighted_sum(d_outputs, output, scratch)
+        depth = _bptt(layer, history, deltas[: age + step + 1], scratch)
 
-        _descend_layer(layer, d_drives[:depth], history[1:], rates, scratch)
-        _descend(output_bias, d_outputs, rate)
+        for j in range(len(layer)):  # a weight's gradient is its input times its unit's delta, over all times
+            _weighted_sum(deltas[:depth, MEMORY + j], earlier, scratch)
+            for i in range(len(rates)):
+                layer[j, i] -= rates[i] * scratch[i]
         for k in range(3):
-            _descend(output[k], hidden, rate * d_outputs[k])
+            output_bias[k] -= f32(rate) * d_outputs[k]
+            for i in range(len(rates)):
+                output[k, i] -= f32(rate) * d_outputs[k] * newest[i] * (i >= MEMORY)
 
         earned += reward
         if won:
-            return step + 1, earned, True
-    return len(noises), earned, False
+            return step + 1, earned, reward, True
+    return len(noises), earned, reward, False
 
 
 @jitable
-def _trace_back(
-    layer: Array, output: Array, d_outputs: Array, history: Array, d_drives: Array, d_inputs: Array
-) -> int:
-    """Backpropagation through time: fill `d_drives`, newest step first, and say how many rows it took."""
-    units, d_hidden = len(layer), d_inputs[MEMORY:]
-    for j in range(units):
-        d_hidden[j] = d_outputs[0] * output[0, j] + d_outputs[1] * output[1, j] + d_outputs[2] * output[2, j]
-    for back in range(len(d_drives)):
+def _bptt(layer: Array, history: Array, deltas: Array, d_hidden: Array) -> int:
+    """Fill `deltas` from the newest hidden state's gradient, backwards in time. Returns the rows filled."""
+    for back in range(len(deltas)):
         if back:
-            for block in range(len(d_inputs) // BLOCK):
-                _weighted_sum(d_drives[back - 1], layer, block, d_inputs)
-        alive = False
-        for j in range(units):
-            value = d_hidden[j] * _slope(history[back, MEMORY + j])
-            d_drives[back, j] = f32(0) if abs(value) < f32(VANISHED) else value
-            alive |= d_drives[back, j] != 0
+            _weighted_sum(deltas[back - 1, MEMORY : MEMORY + len(layer)], layer, d_hidden)
+        alive = 0
+        for i in range(len(d_hidden)):
+            delta = d_hidden[i] * _slope(history[back, i])
+            counts = (abs(delta) >= f32(VANISHED)) & (i >= MEMORY)
+            deltas[back, i] = delta if counts else f32(0)
+            alive |= counts
         if not alive:
             return back
-    return len(d_drives)
+    return len(deltas)
 
 
 @jitable
-def _descend_layer(layer: Array, d_drives: Array, inputs: Array, rates: Array, gradient: Array) -> None:
-    """A weight's gradient is its input times its neuron's `d_drive`, summed over time."""
-    for block in range(len(rates) // BLOCK):
-        for j in range(len(layer)):
-            _weighted_sum(d_drives[:, j], inputs, block, gradient)
-            for i in range(BLOCK):
-                at = block * BLOCK + i
-                layer[j, at] -= rates[at] * gradient[at]
-
-
-@jitable
-def _weighted_sum(shares: Array, rows: Array, block: int, total: Array) -> None:
-    """One block of `shares @ rows`, written into `total`. Nearly all of the rule's arithmetic is here."""
-    sums: Any = _registers()  # type: ignore[call-arg]  # numba supplies the argument
-    for i in range(BLOCK):
-        sums[i] = 0
-    for k in range(len(shares)):
-        share = shares[k]
-        for i in range(BLOCK):
-            sums[i] += share * rows[k, block * BLOCK + i]
-    for i in range(BLOCK):
-        total[block * BLOCK + i] = sums[i]
+def _weighted_sum(factors: Array, rows: Array, total: Array) -> None:
+    """`factors @ rows`, written into `total`. Nearly all of the rule's arithmetic is here."""
+    for start in range(0, len(total), BLOCK):
+        _block_sum(factors, rows, total, start)  # type: ignore[call-arg]  # numba adds an argument
 
 
 @intrinsic
-def _registers(_: Any) -> tuple[Any, Callable]:
-    """Room for `BLOCK` numbers on the stack. Unlike an array, it can stay in the processor's registers."""
+def _block_sum(_: Any, factors: Any, rows: Any, total: Any, start: Any) -> tuple[Any, Callable]:
+    """`_weighted_sum` for `BLOCK` columns, in LLVM's vector type, which it maps onto any processor.
 
-    def generate(context: Any, builder: Any, *_: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(numba.float32), BLOCK)
+    Written as plain loops, this compiles well for some processors and ten times worse for others.
+    """
 
-    return numba.types.CPointer(numba.float32)(), generate
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        block, zero = ir.VectorType(ir.FloatType(), BLOCK), context.get_constant(numba.intp, 0)
+        arrays = [context.make_array(signature.args[n])(context, builder, args[n]) for n in range(3)]
+
+        def pointer(n: int, *index: Any) -> Any:
+            return cgutils.get_item_pointer(context, builder, signature.args[n], arrays[n], index)
+
+        sums = cgutils.alloca_once_value(builder, block(None))
+        with cgutils.for_range(builder, builder.extract_value(arrays[0].shape, 0)) as loop:
+            factor = builder.insert_element(block(None), builder.load(pointer(0, loop.index)), zero)
+            factor = builder.shuffle_vector(factor, factor, ir.VectorType(ir.IntType(32), BLOCK)(None))
+            row = builder.load(builder.bitcast(pointer(1, loop.index, args[3]), block.as_pointer()), align=4)
+            product = builder.fmul(factor, row, flags=["contract"])
+            builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
+        builder.store(builder.load(sums), builder.bitcast(pointer(2, args[3]), block.as_pointer()), align=4)
+
+    return numba.void(factors, rows, total, start), generate
 
 
 @jitable
@@ -202,8 +202,9 @@ def _dot(a: Array, b: Array) -> np.float32:
 def _shift(history: Array) -> None:
     """Move every row one place down."""
     for row in range(len(history) - 1, 0, -1):
-        for i in range(history.shape[1]):
-            history[row, i] = history[row - 1, i]
+        to, source = history[row], history[row - 1]
+        for i in range(len(to)):
+            to[i] = source[i]
 
 
 @jitable
@@ -234,18 +235,18 @@ def _is_on(robot: Array, k: int) -> bool:
 
 
 @jitable
-def _think(layer: Array, inputs: Array, hidden: Array) -> None:
-    """`elman.step`, written into `hidden`."""
+def _elman_step(layer: Array, inputs: Array, row: Array) -> None:
+    """`elman.step`, written into the hidden part of `row`. The part before it is overwritten too."""
     for j in range(len(layer)):
-        hidden[j] = _dot(layer[j], inputs)
-    for j in range(len(layer)):  # a loop of its own, so that it takes several neurons at once
-        hidden[j] = _sigmoid(hidden[j])
+        row[MEMORY + j] = _dot(layer[j], inputs)
+    for i in range(len(row)):  # a loop of its own, so that it takes several units at once
+        row[i] = _sigmoid(row[i])
 
 
 @jitable
-def _sigmoid(drive: np.float32) -> np.float32:
-    """tanh(drive / 2) / 2, to within 2e-6, from Lambert's continued fraction cut after 11 terms."""
-    x = min(max(f32(0.5) * drive, f32(-6.9)), f32(6.9))
+def _sigmoid(z: np.float32) -> np.float32:
+    """tanh(z / 2) / 2, to within 2e-6, from Lambert's continued fraction cut after 11 terms."""
+    x = min(max(f32(0.5) * z, f32(-6.9)), f32(6.9))
     square, above, below = x * x, f32(0), f32(0)
     for term in (1.0, 2145.0, 675675.0, 64324260.0, 1964187225.0, 13749310575.0):
         above = above * square + f32(term)
@@ -257,12 +258,6 @@ def _sigmoid(drive: np.float32) -> np.float32:
 @jitable
 def _slope(output: np.float32) -> np.float32:
     return f32(0.25) - output * output
-
-
-@jitable
-def _descend(weights: Array, gradient: Array, rate: float) -> None:
-    for i in range(len(weights)):
-        weights[i] -= f32(rate) * gradient[i]
 
 
 def _shared() -> list[Callable]:
@@ -282,7 +277,7 @@ def _fingerprint() -> str:
 def _compile(fingerprint: str) -> Callable:
     """numba's disk cache notices edits to this file only. But it also keys on what a function closes over."""
 
-    def entry(*arguments: Any) -> tuple[int, float, bool]:
+    def entry(*arguments: Any) -> tuple[int, float, float, bool]:
         fingerprint  # noqa: B018
         return _learn(*arguments)
 

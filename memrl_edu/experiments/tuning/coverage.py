@@ -6,12 +6,11 @@ import numpy as np
 
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array
-from memrl_edu.learners.logs import Log
-from memrl_edu.learners.windows import thinned
+from memrl_edu.learners.logs import Log, thinned
 
 LOGGED, TRIED = 20_000, 2000  # decisions that are compared, at most
 EPISODES = 20
-NEAR = 1.0  # deviations: a decision this close to a logged one is covered, however dense the log
+NEAR = 1.0  # standard deviations: a decision this close to a logged one is covered, however dense the log
 TOLERATED = 0.2  # the share of a policy's decisions that may be uncovered
 
 
@@ -44,8 +43,8 @@ class Coverage(NamedTuple):
 def measure(agent: Rcnn, log: Log, held_out: Log, starts: Array, steps: int) -> Coverage:
     """Imagine `steps` steps from `starts`, and look for each decision's nearest neighbour in `log`.
 
-    A decision is its observation, its action and the change that followed, each in the log's deviations. It
-    is uncovered if its neighbour is further away than `NEAR`, and than for nine in ten of `held_out`.
+    A decision is its observation, its action and the change that followed, each each standardised. It is
+    uncovered if its neighbour is further away than `NEAR`, and than for nine in ten of `held_out`.
     """
     from scipy.spatial import KDTree  # slow to import
 

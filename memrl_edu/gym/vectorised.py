@@ -9,7 +9,7 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from numpy.random import Generator
 
 from memrl_edu.arrays import Array
-from memrl_edu.gym.ours import Environment
+from memrl_edu.gym.environments import Environment
 from memrl_edu.tasks.base import Step
 from memrl_edu.tasks.simulation import Simulation
 

@@ -1,9 +1,9 @@
-"""Any Gymnasium environment, under the batched learner or the RCNN, each with its one set of defaults."""
+"""Any Gymnasium environment, under recurrent PPO or the RCNN, each with its one set of defaults."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,13 +17,17 @@ from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
 from memrl_edu.experiments import own_logs
 from memrl_edu.experiments.training import Training
+from memrl_edu.experiments.tuning.checkpoints import keep_best
+from memrl_edu.experiments.tuning.muon import Muon
+from memrl_edu.experiments.tuning.normalisation import Normaliser
 from memrl_edu.gym.outside import GymTask, Source
 from memrl_edu.learners import batched, logs, rcnn
-from memrl_edu.learners.checkpoints import keep_best
 from memrl_edu.learners.objective import Objective
+from memrl_edu.learners.progress import Progress
 from memrl_edu.networks import cells, elman
+from memrl_edu.settings import Changes, Gradient, choose
 
-NOTE = "This is our batched recurrent actor-critic. It keeps the best checkpoint of the run."
+NOTE = "This is recurrent PPO. It keeps the best checkpoint of the run."
 RCNN_NOTE = (
     "This is the RCNN with our defaults. It learns from a log of random actions, and from your reward."
 )
@@ -37,62 +41,64 @@ def prepare(
     seed: int = 0,
     observe: Sequence[int] | None = None,
     steps: int | None = None,
-    cell: cells.Cell = elman.step,
+    cell: cells.Cell | None = None,
     initial_weights: cells.Initialiser | None = None,
-    settings: batched.Settings | rcnn.Settings | None = None,
+    settings: batched.Settings | rcnn.Settings | Changes | None = None,
     learner: str = "batched",
     reward: rewards.Reward | None = None,
     observations: int | None = None,
+    gradient: Gradient | None = None,
+    normalise: bool = True,
 ) -> Training:
-    """Set up a run. The RCNN needs a smooth `reward`, and logs `observations` (or `steps`) decisions."""
+    """Set up a run. The RCNN needs a smooth `reward`, and logs `observations` (or `steps`) decisions.
+
+    `settings` may be a dict of changes to the learner's own. PPO will `normalise` observations and values.
+    """
     checks.one_of("learner", learner, ("batched", "rcnn"))
+    checks.one_of("normalise", normalise, (False, True))
     if learner == "batched":
         if reward is not None or observations is not None or isinstance(settings, rcnn.Settings):
             raise BadInput("reward, observations and the RCNN's settings apply only with --learner rcnn.")
-        return _batched(GymTask(task, observe), seed, steps, cell, initial_weights, settings)
-    if cell is not elman.step or initial_weights or isinstance(settings, batched.Settings):
+        world, chosen = (
+            GymTask(task, observe),
+            choose(batched.Settings(), settings, steps=steps, gradient=gradient),
+        )
+        statistics = Normaliser(chosen.discount) if normalise else None
+        return _best_of(
+            world, batched.train(world, chosen, seed, cell or elman.step, initial_weights, Muon, statistics)
+        )
+    if cell or initial_weights or not normalise or isinstance(settings, batched.Settings):
         raise BadInput("cell, initial_weights and the batched learner's settings do not apply to the RCNN.")
     sizes = [size for size in (observations, steps) if size is not None] or [OBSERVATIONS]
     if sizes[0] != sizes[-1]:
         raise BadInput(
             "For the RCNN, steps and observations both mean the size of the log, so give only one."
         )
-    return _rcnn(GymTask(task, observe), seed, sizes[0], Objective(rewards.resolve(reward)), settings)
+    objective = Objective(rewards.resolve(reward))
+    return _rcnn(GymTask(task, observe), seed, sizes[0], objective, settings=settings, gradient=gradient)
 
 
-def _rcnn(
-    world: GymTask, seed: int, observations: int, objective: Objective, settings: rcnn.Settings | None
-) -> Training:
+def _rcnn(world: GymTask, seed: int, observations: int, objective: Objective, **options: Any) -> Training:
     """The log is made at once, so that a reward that does not fit it is refused before any training."""
     checks.seed(seed)
     checks.whole("observations", observations, own_logs.FEWEST_DECISIONS, logs.MAX_DECISIONS)
     rng = np.random.default_rng([seed, 1])  # not the learner's stream
     behaviour = logs.random_behaviour(world.actions, rng, HOLD)
     log = logs.collect(world, observations, rng, behaviour, min(COPIES, observations // SHORTEST))
-    study = own_logs.Study(log, objective, settings)
+    study = own_logs.Study(log, objective, **options)
 
     def score(agent: Agent) -> dict[str, float]:
         learned = study.assess(cast(Rcnn, agent))
         return scores(world, agent) | {
-            "held-out error, % of a deviation": 100 * float(np.mean(learned.error[0] / log.deviations)),
+            "held-out error, % of a standard deviation": 100 * float(np.mean(learned.error[0] / log.std)),
             "share of decisions not covered": learned.coverage.uncovered,
         }
 
     return Training(study.train(seed), score, RCNN_NOTE, **origin(world), observations=observations)
 
 
-def _batched(
-    world: GymTask,
-    seed: int,
-    steps: int | None,
-    cell: cells.Cell,
-    initial_weights: cells.Initialiser | None,
-    settings: batched.Settings | None,
-) -> Training:
-    """The run ends early if it passes the environment's own `reward_threshold`."""
-    settings = settings or batched.Settings()
-    settings = settings if steps is None else replace(settings, steps=steps)
-    stream = batched.train(world, settings, seed, cell, initial_weights)
+def _best_of(world: GymTask, stream: Iterator[Progress]) -> Training:
+    """Keep the best checkpoint, and end early if it passes the environment's own `reward_threshold`."""
     threshold = world.spec.reward_threshold if world.spec else None
     longest = (world.spec and world.spec.max_episode_steps) or 1000  # a poor policy may never end an episode
     space = None if world.observed else spaces.describe(world.observation_space)
@@ -109,9 +115,9 @@ def _batched(
 
 
 def scores(task: GymTask, agent: Agent, episodes: int = 100, seed: int = 0) -> dict[str, float]:
-    """The mean and the spread of the return, without noise."""
+    """The mean and the standard deviation of the return, without noise."""
     returns = episode_returns(task, agent.act, episodes, seed)
-    return {"mean return": float(returns.mean()), "deviation": float(returns.std())}
+    return {"mean return": float(returns.mean()), "standard deviation": float(returns.std())}
 
 
 def origin(task: GymTask) -> dict[str, object]:

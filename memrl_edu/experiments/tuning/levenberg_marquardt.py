@@ -1,46 +1,61 @@
-"""Two ways to make a sum of squared errors very small. Adam's noisy steps are too inexact for a model.
-
-Both take `errors(weights)`, an array that autograd can differentiate, and add `decay` times the squared
-weights to its mean square.
-"""
+"""Levenberg-Marquardt, an optimiser for the RCNN's phase 1 that gives a very exact model in few steps."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
 
 import autograd.numpy as anp
 import numpy as np
-from autograd import make_vjp, value_and_grad
+from autograd import make_vjp
 from autograd.misc import flatten
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
 
 from memrl_edu.arrays import Array, Weights
+from memrl_edu.learners.rcnn_dynamics import Errors, Fit, Windows, lbfgs
 
-Errors = Callable[[Weights], Array]
-
+MAX_WEIGHTS, MAX_WINDOWS = 800, 4000  # the Jacobian has a row of all the weights for each window
 PROBES = 3  # backward passes an iteration
 MIN_DAMPING = 1e-13
 MAX_DAMPING = 1e6  # steps this cautious that still do not help mean that the fit is over
 
 
-def lbfgs(errors: Errors, weights: Weights, decay: float, iterations: int) -> tuple[Weights, float]:
-    """SciPy's L-BFGS, which needs only the gradient. Gives the new weights and their loss."""
-    from scipy.optimize import minimize  # importing it takes longer than a small fit
-
-    start, unflatten = flatten(weights)
-
-    def log_loss(flat: Array) -> float:
-        return anp.log(anp.mean(errors(unflatten(flat)) ** 2) + decay * anp.sum(flat**2) + 1e-30)
-
-    options = {"maxiter": iterations, "maxcor": 50, "ftol": 0, "gtol": 0}
-    with threadpool_limits(1):  # SciPy has a BLAS of its own, which may only just have been loaded
-        fit = minimize(value_and_grad(log_loss), start, jac=True, method="L-BFGS-B", options=options)
-    return unflatten(fit.x), float(np.exp(fit.fun))
-
-
 def levenberg_marquardt(
-    errors: Errors, weights: Weights, decay: float, examples: int, rng: Generator
+    errors: Errors, weights: Weights, windows: Windows, iterations: int, decay: float, rng: Generator
+) -> Fit:
+    """As `lbfgs`, which takes over for a large problem or a cell that cannot take weights for each window."""
+    count, apart = windows.real.shape[1], Windows(*(part[:, :, None] for part in windows))  # batches of one
+
+    def by_window(copies: Weights) -> Array:
+        matrices = {
+            n: W if weights[n].ndim > 1 else anp.reshape(W, (count, 1, -1)) for n, W in copies.items()
+        }
+        return anp.reshape(anp.swapaxes(errors(matrices, apart), 0, 1), (count, -1))
+
+    def keeps_windows_apart() -> bool:
+        trial = {name: np.cos(np.arange(W.size)).reshape(W.shape) / 4 for name, W in weights.items()}
+        with suppress(Exception):
+            expected = np.swapaxes(errors(trial, windows), 0, 1).reshape(count, -1)
+            return np.allclose(by_window(_copies(trial, count)), expected)
+        return False
+
+    if (
+        sum(W.size for W in weights.values()) > MAX_WEIGHTS
+        or count > MAX_WINDOWS
+        or not keeps_windows_apart()
+    ):
+        return lbfgs(errors, weights, windows, iterations, decay, rng)
+    steps = islice(damped_steps(by_window, weights, decay, count, rng), iterations + 1)
+    return ((done, *step) for done, step in enumerate(steps))
+
+
+def _copies(weights: Weights, count: int) -> Weights:
+    return {name: np.broadcast_to(W, (count, *W.shape)) for name, W in weights.items()}
+
+
+def damped_steps(
+    errors: Callable[[Weights], Array], weights: Weights, decay: float, examples: int, rng: Generator
 ) -> Iterator[tuple[Weights, float]]:
-    """Damped Gauss-Newton steps, each giving weights and their loss, for as long as the loss falls.
+    """Gauss-Newton steps, w -= (J'J + damping I)^-1 J'e, for as long as mean(e^2) + decay |w|^2 falls.
 
     The method needs each example's own gradient. So each gets its own copy of the weights, along a new first
     axis, and one backward pass gives them all. `errors` returns (examples, outputs). A pass for each output
@@ -49,8 +64,7 @@ def levenberg_marquardt(
     flat, unflatten = flatten(weights)
 
     def evaluate(flat: Array) -> tuple[Callable[[Array], Array], Array, float]:
-        copies = {name: np.broadcast_to(W, (examples, *W.shape)) for name, W in unflatten(flat).items()}
-        backward, residuals = make_vjp(errors)(copies)
+        backward, residuals = make_vjp(errors)(_copies(unflatten(flat), examples))
 
         def rows(mixture: Array) -> Array:
             parts = sorted(backward(mixture).items())  # by name, as `flatten` orders them

@@ -15,9 +15,8 @@ from memrl_edu.analysis import car_scores, playback, robot_scores
 from memrl_edu.analysis.returns import fresh_generator
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.experiments import outside
-from memrl_edu.gym.copies import GymEpisodes
-from memrl_edu.gym.outside import GymTask, Source
+from memrl_edu.experiments import gym_tasks
+from memrl_edu.gym.outside import GymEpisodes, GymTask, Source
 from memrl_edu.tasks.mountain_car import MountainCar
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
 
@@ -53,7 +52,7 @@ def play(
         return robot_scores.score(agent.act, seed=seed, task=world)
     if isinstance(world, MountainCar):
         return car_scores.scores(world, agent.act)
-    return outside.scores(world, agent, seed=seed)
+    return gym_tasks.scores(world, agent, seed=seed)
 
 
 def _task_of(agent: Any, named: Source | None) -> Robot | MountainCar | GymTask:

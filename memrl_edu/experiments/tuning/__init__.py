@@ -1,0 +1,1 @@
+"""What the named runs pass to the plain learners to make them faster and more reliable."""

@@ -1,0 +1,1 @@
+"""What makes the plain code fast: `scan`, and the online rule compiled by numba. No lesson needs its insides."""
