@@ -30,17 +30,13 @@ TASK = MountainCar("simplified")
 BLIND = MountainCar("simplified", observed=(0,))
 STEPS = 50  # decisions shown in a scene
 
-MODEL = rcnn_dynamics.Settings(
-    units=8,
+MODEL = replace(
+    mountain_car.recipe(TASK).dynamics,
     past=PAST,
     overshoot=8,
-    first_past=0,
     first_iterations=100,
     iterations=6,
     windows=400,
-    span=1,
-    spread=0.5,
-    decay=1e-10,
 )
 WITH_MEMORY = replace(MODEL, first_past=PAST, spread=0.3)
 WITHOUT_MEMORY = replace(MODEL, past=0, overshoot=1, first_iterations=20, iterations=1)
@@ -225,5 +221,6 @@ def _identify(log: logs.Log, settings: rcnn_dynamics.Settings, seed: int) -> Ite
 
 
 def _optimise(model: Rcnn, log: logs.Log, objective: Objective, **changes: Any) -> Iterator[Progress]:
-    settings = replace(mountain_car.recipe(TASK).control, **changes)
-    return rcnn_control.optimise(model, log, objective, settings, np.random.default_rng(0))
+    settings, rng = replace(mountain_car.recipe(TASK).control, **changes), np.random.default_rng(0)
+    moments = MODEL.sampler(log, rcnn_control.MAX_STARTS, rng)
+    return rcnn_control.optimise(model, log, objective, settings, rng, moments)

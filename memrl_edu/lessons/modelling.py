@@ -13,8 +13,7 @@ from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
 from memrl_edu.learners.logs import Log
-from memrl_edu.learners.rcnn_dynamics import prediction_error
-from memrl_edu.learners.windows import cut
+from memrl_edu.learners.rcnn_dynamics import cut, prediction_error
 from memrl_edu.lessons.checking import Mistake, check, expect
 from memrl_edu.networks import rcnn
 from memrl_edu.plots import style

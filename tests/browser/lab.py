@@ -36,7 +36,7 @@ class Lab:
         )
 
     def open(self, name):
-        self.for_task("docmanager:open", path=name)
+        self.command("docmanager:open", path=name)
         self.page.wait_for_function(
             f"name => {PANEL}?.context?.path === name"
             f" && {PANEL}.sessionContext.session?.kernel?.status === 'idle'",

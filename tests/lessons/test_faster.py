@@ -8,12 +8,11 @@ import pytest
 
 from memrl_edu import pretrained
 from memrl_edu.errors import BadInput
-from memrl_edu.learners.progress import Point
-from memrl_edu.learners.experience import Explorer
-from memrl_edu.learners.exploration import Gaussian
-from memrl_edu.learners.progress import Progress
+from memrl_edu.learners.batched import Collector
+from memrl_edu.learners.progress import Point, Progress
 from memrl_edu.lessons import faster as lesson
 from memrl_edu.lessons.faster.racing import TASK, TESTS
+from memrl_edu.networks.distributions import Gaussian
 from memrl_edu.widgets.training_view import OwnTraining
 from tests.lessons.playing import caption, unwritten
 
@@ -64,7 +63,7 @@ def test_the_estimate_is_unbiased_and_narrows_with_a_batch_and_a_baseline():
 
 def test_the_trace_spreads_credit_and_with_a_trained_critic_adds_noise():
     agent = pretrained.load("batched")
-    experience = Explorer(TASK, 64, agent.units, np.random.default_rng(0)).collect(agent, Gaussian(0.3), 40)
+    experience = Collector(TASK, 64, agent.units, np.random.default_rng(0)).collect(agent, Gaussian(0.3), 40)
     widget = lesson.advantage_lab(unwritten, experience, 0.96)
 
     def credited(trace):

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from memrl_edu.agents.actor_critic import ActorCritic
 from memrl_edu.analysis.playback import play
-from memrl_edu.arrays import Array
+from memrl_edu.arrays import Array, as_float32
 from memrl_edu.learners import td
 from memrl_edu.learners.batched import Rollout, Settings
 from memrl_edu.lessons.faster import answers
@@ -98,5 +98,4 @@ def newborn(settings: Settings, rng: Generator) -> ActorCritic:
     """The paper's untrained network, in float32."""
     weights = elman.initial_weights(TASK.observation_size, settings.units, rng)
     weights |= heads.initial_weights(settings.units, 2, settings.critic_bias)
-    single = {name: array.astype(np.float32) for name, array in weights.items()}
-    return ActorCritic(single, TASK.observation_size, TASK.actions)
+    return ActorCritic(as_float32(weights), TASK.observation_size, TASK.actions)

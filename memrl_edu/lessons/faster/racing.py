@@ -54,14 +54,14 @@ def duel(learn: Callable[..., Stream], settings: Settings, yours: Sequence[Yours
     """The notebook's learner against a rival of the reader's choice."""
 
     def paper(seed: int) -> Stream:
-        from memrl_edu.learners import online_compiled  # only now, because numba is slow to import
+        from memrl_edu.fast.online_rule import Learner  # only now, because numba is slow to import
 
-        yield from online.train(ONLINE_LEVELS[:1], seed=seed, learner=online_compiled.Learner)
+        yield from online.train(ONLINE_LEVELS[:1], seed=seed, learner=Learner)
 
     rivals: dict[str, Callable[[int], Stream]] = {
         "the paper's rule": paper,
-        "λ = 0": lambda seed: learn(replace(settings, trace=0.0), seed),
-        "λ = 1": lambda seed: learn(replace(settings, trace=1.0), seed),
+        "λ = 0": lambda seed: learn(replace(settings, gae_lambda=0.0), seed),
+        "λ = 1": lambda seed: learn(replace(settings, gae_lambda=1.0), seed),
         "no clip": lambda seed: learn(replace(settings, clip=1e6), seed),
         "no optimism": lambda seed: learn(replace(settings, optimism=0.0), seed),
         "Adam alone": lambda seed: learn(settings, seed, evened=()),
