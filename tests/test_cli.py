@@ -7,6 +7,11 @@ import pytest
 
 import memrl_edu
 from memrl_edu import cli
+from memrl_edu.experiments import catalogue
+from memrl_edu.learners import logs
+
+POLE = "train CartPole-v1 --steps 256 --set num_envs=4 --set rollout_steps=32"
+CAR = "train mountain-car --setting simplified --observations 10000"
 
 
 @pytest.fixture
@@ -30,6 +35,61 @@ def test_training_prints_scores_and_never_reuses_a_default_name(memrl, tmp_path)
     assert memrl_edu.load(tmp_path / "mountain-car-seed3-2.npz").origin["seed"] == 3
 
 
+def test_two_runs_that_began_with_the_same_default_name_both_keep_their_agent(memrl, tmp_path, monkeypatch):
+    prepare = catalogue.prepare
+
+    def overtaken(*arguments, **options):
+        """The first run has chosen its name. A second one runs from start to end before it trains."""
+        monkeypatch.setattr(catalogue, "prepare", prepare)
+        assert memrl(f"{POLE} --set units=5")[0] == 0
+        return prepare(*arguments, **options)
+
+    monkeypatch.setattr(catalogue, "prepare", overtaken)
+    code, out, _ = memrl(f"{POLE} --set units=6")
+    assert code == 0 and "Saved 'CartPole-v1-seed0-2.npz'" in out
+    units = {file.name: memrl_edu.load(file).units for file in tmp_path.iterdir()}
+    assert units == {"CartPole-v1-seed0.npz": 5, "CartPole-v1-seed0-2.npz": 6}
+
+
+def test_set_takes_numbers_truth_values_and_text(memrl):
+    changes = "--set learning_rate=1e-3 --set critic_bias=-2 --set bounded=true --set gradient=autograd"
+    assert memrl(f"{POLE} {changes} --out pole.npz")[0] == 0
+    expected = {"learning_rate": 0.001, "critic_bias": -2, "bounded": True, "gradient": "autograd"}
+    expected |= {"steps": 256, "num_envs": 4, "rollout_steps": 32, "units": 64}
+    assert expected.items() <= memrl_edu.load("pole.npz").origin["settings"].items()
+
+
+def test_set_and_gradient_reach_both_phases_and_keep_the_rest_of_the_recipe(memrl):
+    assert memrl(f"{CAR} --gradient autograd --set control.units=6 --set restarts=5 --out car.npz")[0] == 0
+    dynamics, control = (memrl_edu.load("car.npz").origin[phase] for phase in ("dynamics", "control"))
+    assert (dynamics["gradient"], control["gradient"]) == ("autograd", "autograd")
+    assert (dynamics["units"], control["units"], control["search"]["restarts"]) == (8, 6, 5)
+    assert (dynamics["optimiser"], control["horizon"]) == ("levenberg_marquardt", 25)
+
+
+@pytest.mark.parametrize(
+    ("option", "gradient"), [("", "fast"), ("--gradient fast", "fast"), ("--gradient autograd", "autograd")]
+)
+def test_gradient_reaches_ppo(memrl, option, gradient):
+    assert memrl(f"{POLE} {option} --out pole.npz")[0] == 0
+    assert memrl_edu.load("pole.npz").origin["settings"]["gradient"] == gradient
+
+
+@pytest.mark.parametrize(
+    "task",
+    ["mountain-car", "Pendulum-v1 --learner rcnn --reward memrl_edu.rewards:pendulum"],
+    ids=["car", "gymnasium"],
+)
+def test_running_out_of_memory_gets_one_sentence(memrl, tmp_path, monkeypatch, task):
+    def too_large(*arguments, **options):
+        raise MemoryError("Unable to allocate 153. MiB for an array with shape (10000000, 2)")
+
+    monkeypatch.setattr(logs, "collect", too_large)
+    code, _, err = memrl(f"train {task} --observations 10000000")
+    assert code == 1 and not list(tmp_path.iterdir())
+    assert err.splitlines()[-1].startswith("Error: ") and "out of memory" in err.splitlines()[-1]
+
+
 def test_a_run_that_fails_exits_non_zero(memrl):
     code, _, err = memrl("train robot --steps 5000")
     assert code == 1 and "Training failed: its budget" in err
@@ -50,6 +110,26 @@ def test_a_run_that_fails_exits_non_zero(memrl):
         ("train mountain-car --observe 0;1", "--observe takes whole numbers"),
         ("train mountain-car --observe 2", "from 0 to 1"),
         ("train mountain-car --setting easy", "setting must be one of"),
+        ("train robot --gradient fused", "gradient must be one of 'fast', 'autograd'"),
+        ("train robot --learner online --gradient magic", "gradient must be one of"),
+        ("train mountain-car --gradient magic", "gradient must be one of"),
+        ("train CartPole-v1 --gradient magic", "gradient must be one of"),
+        ("train robot --set units", "--set takes NAME=VALUE"),
+        ("train robot --set =5", "--set takes NAME=VALUE"),
+        ("train robot --set units=", "units must be a whole number"),
+        ("train robot --set units=2.5", "units must be a whole number"),
+        ("train robot --set units=true", "units must be a whole number"),
+        ("train robot --set units={[]}", "units must be a whole number"),
+        ("train robot --set discount=1.5", "discount must be a number from 0 to 1"),
+        ("train robot --set discount=nan", "discount must be a number"),
+        ("train robot --set learning_rate=0,01", "learning_rate must be a number"),
+        ("train robot --set bounded=maybe", "bounded must be one of"),
+        ("train robot --set rate=0.1", "There is no setting 'rate'. The settings are steps, "),
+        ("train robot --learner online --set num_envs=4", "There is no setting 'num_envs'"),
+        ("train robot --learner online --set bptt_steps=0", "bptt_steps must be"),
+        ("train robot --learner online --steps 100 --set gradient=magic", "gradient"),
+        ("train mountain-car --set units=4", "units could be dynamics.units or control.units"),
+        ("train mountain-car --set sampler=uniform_moments", "set it in Python"),
         ("reproduce --only nothing", "No claim's name begins with 'nothing'"),
     ],
 )

@@ -10,7 +10,9 @@ import memrl_edu
 from memrl_edu import pretrained
 from memrl_edu.agents import files
 from memrl_edu.errors import BadInput
+from memrl_edu.experiments import mountain_car
 from memrl_edu.networks import elman
+from memrl_edu.tasks.mountain_car import MountainCar
 
 AGENT = pretrained.load("batched")
 SEEN = np.random.default_rng(0).random((4, 13))
@@ -40,6 +42,22 @@ def test_a_saved_agent_acts_as_before_and_knows_its_origin(path):
     assert actions.shape == (4, 2) and np.abs(actions).max() <= np.float32(0.4)
     assert loaded.origin == AGENT.origin and {"seed", "settings", "learner"} <= set(loaded.origin)
     assert [file.name for file in path.parent.iterdir()] == [path.name]
+
+
+def test_a_trained_table_survives_its_file(path):
+    task = MountainCar("simplified")
+    *_, last = mountain_car.sweeping(task, 2000, bins=10)
+    memrl_edu.save(last.agent, path)
+    loaded = memrl_edu.load(path)
+    assert (loaded.grid, loaded.origin) == (last.agent.grid, last.agent.origin)
+    assert_array_equal(loaded.weights["q"], last.agent.weights["q"])
+    seen = np.random.default_rng(0).uniform(loaded.grid.low, loaded.grid.high, (200, 2))
+    assert_array_equal(loaded.act(seen)[0], last.agent.act(seen)[0])
+    assert set(loaded.act(seen)[0]) == {0, 1, 2}
+
+    rewrite(path, **{"weights/q": np.zeros((99, 3))})
+    with pytest.raises(BadInput, match=r"its table must have shape \(100, actions\)"):
+        memrl_edu.load(path)
 
 
 def test_ones_own_cell_is_passed_in_and_never_imported(path):

@@ -7,16 +7,28 @@ import pytest
 import memrl_edu
 from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.errors import BadInput
-from memrl_edu.learners import rcnn, rcnn_control, rcnn_dynamics
+from memrl_edu.experiments.tuning.balanced_sampling import balanced_moments
 from memrl_edu.experiments.tuning.coverage import CoverageWarning
+from memrl_edu.experiments.tuning.levenberg_marquardt import levenberg_marquardt
+from memrl_edu.experiments.tuning.restarts import Restarts
+from memrl_edu.learners import rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.tasks.base import Continuous, Discrete
 
 pytestmark = pytest.mark.filterwarnings("error::memrl_edu.experiments.tuning.coverage.CoverageWarning")
 
 BOX = gymnasium.spaces.Box(-1, 1, (2,))
 QUICK = rcnn.Settings(
-    rcnn_dynamics.Settings(units=6, past=2, overshoot=3, first_iterations=15, iterations=3, span=4),
-    rcnn_control.Settings(horizon=15, iterations=40, restarts=2),
+    rcnn_dynamics.Settings(
+        units=6,
+        past=2,
+        overshoot=3,
+        first_iterations=15,
+        iterations=3,
+        span=4,
+        sampler=balanced_moments,
+        optimiser=levenberg_marquardt,
+    ),
+    rcnn_control.Settings(horizon=15, iterations=40, search=Restarts(2)),
 )
 
 

@@ -17,7 +17,7 @@ def ending_in(error):
 
 def test_the_robot_learns_with_the_default_settings(tmp_path, capsys):
     training = memrl_edu.train("robot", tmp_path / "robot.npz")
-    assert "ours, not the paper's rule" in capsys.readouterr().out
+    assert "recurrent PPO, not the paper's rule" in capsys.readouterr().out
     scores = training.scores
     assert scores["success"] > 0.98 and scores["first goal"] > 0.9 and scores["teleport"] > 0.8
     origin = memrl_edu.load(training.file).origin
@@ -54,6 +54,13 @@ def test_an_unfinished_agent_is_saved_beside_an_older_file(tmp_path, monkeypatch
         memrl_edu.train(FellShort("Out of budget."), tmp_path / "a.npz")
     assert memrl_edu.load(tmp_path / "a-3.npz").origin["finished"] is False
     assert (tmp_path / "a.npz").read_bytes() == before
+
+
+def test_a_run_that_is_out_of_memory_has_failed():
+    training = Training(ending_in(MemoryError()))
+    for attempt in (training.finish, training.finish, lambda: training.agent):
+        with pytest.raises(TrainingFailed, match="ran out of memory"):
+            attempt()
 
 
 def test_an_option_of_another_task_is_refused():

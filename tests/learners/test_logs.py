@@ -3,7 +3,6 @@ import pytest
 
 from memrl_edu.errors import BadInput
 from memrl_edu.learners import logs, rcnn_dynamics
-from memrl_edu.learners.windows import choose_moments, cut
 from memrl_edu.tasks.base import Continuous, Discrete
 from memrl_edu.tasks.mountain_car import MountainCar
 
@@ -30,7 +29,7 @@ def test_leaving_a_row_out_cuts_its_episode():
 def test_no_window_reaches_into_another_episode():
     log = two_episodes()
     agent = rcnn_dynamics.untrained(log, rcnn_dynamics.Settings(), np.random.default_rng(0), ordered=True)
-    seen, actions, targets, real = cut(log, np.array([2, 3]), agent, past=1, future=2)
+    seen, actions, targets, real = rcnn_dynamics.cut(log, np.array([2, 3]), agent, past=1, future=2)
     np.testing.assert_allclose(agent.restore(seen)[..., 0].T, [[2, 3], [11, 11]])
     assert actions[..., 0].T.tolist() == [[1, -1, 0], [0, 1, 1]]
     assert real[..., 0].T.tolist() == [[True, True, False], [False, True, True]]
@@ -53,15 +52,6 @@ def test_held_actions_change_seldom():
     behave = logs.random_behaviour(Discrete(100), np.random.default_rng(0), hold=10)
     actions = np.array([behave(np.zeros((100, 1))) for _ in range(100)])
     assert (actions[1:] != actions[:-1]).mean() == pytest.approx(0.1, abs=0.015)
-
-
-def test_rare_situations_get_more_than_their_share_of_windows():
-    rng = np.random.default_rng(0)
-    log = logs.Log.from_episodes([rng.normal(size=(10_001, 1))], [rng.integers(2, size=10_000)], Discrete(2))
-    balanced, even = (choose_moments(log, 500, rng, flag) for flag in (True, False))
-    assert len(set(balanced)) == len(set(even)) == 500
-    rare = np.abs(log.observations[:, 0]) > 2
-    assert rare[balanced].mean() > 3 * rare.mean() > 2 * rare[even].mean()
 
 
 GOOD = np.arange(6.0).reshape(3, 2)

@@ -3,20 +3,28 @@ import math
 import autograd.numpy as anp
 import numpy as np
 import pytest
-from autograd import grad
-from autograd.misc import flatten
+from autograd import make_vjp
 
-from memrl_edu.errors import BadInput
-from memrl_edu.networks import rcnn, rcnn_fused
+from memrl_edu.fast.scan import plain_scan, scan
+from memrl_edu.networks import rcnn
+from tests.probes import assert_right_gradient
+
+pytestmark = pytest.mark.filterwarnings("error::memrl_edu.fast.scan.SlowStepWarning")  # or scan is plain_scan
 
 # One neuron of each kind, so that the paper's equations can be followed with a pocket calculator.
 SCALARS = {"A": 0.5, "B": 2.0, "C": 3.0, "D": -1.0, "theta": 0.1, "E": 2.0, "b": -0.5, "F": 1.5}
 TINY = {name: np.array([[value]]) for name, value in SCALARS.items()}
-BOTH = pytest.mark.parametrize("gradient", ["autograd", "fused"])
+BOTH = pytest.mark.parametrize("scan", [plain_scan, scan])
+CELLS = pytest.mark.parametrize("cell", [rcnn.step, lambda *a: rcnn.step(*a)], ids=["shipped", "wrapped"])
 
 
 def sequence(*values):
     return np.array(values).reshape(-1, 1, 1)
+
+
+def while_differentiating(function):
+    """The value at `TINY`. Outside a gradient, `scan` would only call `plain_scan`."""
+    return make_vjp(function)(TINY)[1]
 
 
 def random_weights(rng, networks=(), control_networks=()):
@@ -28,22 +36,10 @@ def random_weights(rng, networks=(), control_networks=()):
     )
 
 
-def assert_same_gradients(plain, fused, weights):
-    """The primitive against plain autograd, and against central differences in every weight."""
-    flat, unflatten = flatten(weights)
-    assert fused(weights) == pytest.approx(plain(weights), rel=1e-12)
-    ours = flatten(grad(fused)(weights))[0]
-    np.testing.assert_allclose(ours, flatten(grad(plain)(weights))[0], atol=1e-11)
-    nudges = 1e-6 * np.eye(len(flat))
-    differences = [(fused(unflatten(flat + h)) - fused(unflatten(flat - h))) / 2e-6 for h in nudges]
-    np.testing.assert_allclose(ours, differences, atol=1e-6)
-    assert np.abs(ours).max() > 0.1
-
-
 @BOTH
-def test_equation_1_by_hand(gradient):
-    predict, _ = rcnn_fused.choose(rcnn.step, gradient)
-    predictions = predict(TINY, sequence(0.2, -0.1), sequence(0.0, 1.0, -1.0))
+def test_equation_1_by_hand(scan):
+    seen, actions = sequence(0.2, -0.1), sequence(0.0, 1.0, -1.0)
+    predictions = while_differentiating(lambda weights: rcnn.predict(rcnn.step, weights, seen, actions, scan))
     past = math.tanh(2 * 0.2 + 0.1)
     present = math.tanh(0.5 * past + 2 * -0.1 - 1 + 0.1)
     overshot = math.tanh(0.5 * present + 2 * (3 * present) + 1 + 0.1)  # fed its own prediction
@@ -56,10 +52,12 @@ def test_equation_2_by_hand():
 
 
 @BOTH
-def test_equation_3_by_hand(gradient):
-    _, imagine = rcnn_fused.choose(rcnn.step, gradient)
+def test_equation_3_by_hand(scan):
     state = rcnn.recall(rcnn.step, TINY, sequence(0.2), sequence(1.0))
-    predictions, actions = imagine(TINY, state, np.array([[0.3]]), sequence(0.0, 0.0))
+    start = state, np.array([[0.3]]), sequence(0.0, 0.0)
+    predictions, actions = while_differentiating(
+        lambda weights: anp.stack(rcnn.imagine(rcnn.step, weights, *start, scan=scan))
+    )
 
     s, x, expected = math.tanh(2 * 0.2 - 1 + 0.1), 0.3, []
     for _ in range(2):
@@ -72,12 +70,15 @@ def test_equation_3_by_hand(gradient):
 
 
 def test_unordered_actions_are_shares():
-    np.testing.assert_allclose(rcnn.softmax(np.array([[0, math.log(3)], [1000, 0]])), [[0.25, 0.75], [1, 0]])
+    weights = {"E": 100 * np.eye(2), "b": np.zeros((1, 2)), "F": np.array([[0, math.log(3)], [1000, 0]])}
+    shares = rcnn.control(weights, np.eye(2), ordered=False)  # the logits are the rows of F
+    np.testing.assert_allclose(shares, [[0.25, 0.75], [1, 0]])
 
 
+@CELLS
 @pytest.mark.parametrize("networks", [(), (2,)])
 @pytest.mark.parametrize(("known", "steps"), [(1, 1), (1, 5), (3, 7), (4, 4), (5, 4)])
-def test_the_prediction_primitive_has_the_right_gradient(known, steps, networks):
+def test_predicting_has_the_right_gradient(known, steps, networks, cell):
     rng = np.random.default_rng(0)
     weights, _ = random_weights(rng, networks)
     seen, actions, targets = (
@@ -85,42 +86,24 @@ def test_the_prediction_primitive_has_the_right_gradient(known, steps, networks)
     )
     real = rng.random((steps, *networks, 3, 1)) < 0.8  # as where a window runs past its episode's end
 
-    def loss(gradient):
-        predict, _ = rcnn_fused.choose(rcnn.step, gradient)
-        return lambda weights: anp.sum(real * (predict(weights, seen, actions) - targets) ** 2)
+    def loss(weights, scan):
+        return anp.sum(real * (rcnn.predict(cell, weights, seen, actions, scan) - targets) ** 2)
 
-    assert_same_gradients(loss("autograd"), loss("fused"), weights)
+    assert_right_gradient(loss, weights, atol=1e-6)
 
 
+@CELLS
+@pytest.mark.parametrize("frozen", [True, False])
 @pytest.mark.parametrize("restarts", [(), (2,)])
 @pytest.mark.parametrize("ordered", [True, False])
-def test_the_control_primitive_has_the_right_gradient(ordered, restarts):
+def test_imagining_has_the_right_gradient(ordered, restarts, frozen, cell):
     rng = np.random.default_rng(1)
     dynamics, control = random_weights(rng, control_networks=restarts)
     state, seen = rng.normal(size=(*restarts, 3, 4)), rng.normal(size=(*restarts, 3, 2))
     noise = rng.normal(0, 0.3, (6, *restarts, 3, 2))
 
-    def reward(gradient):
-        _, imagine = rcnn_fused.choose(rcnn.step, gradient)
+    def reward(weights, scan):
+        predictions, actions = rcnn.imagine(cell, dynamics | dict(weights), state, seen, noise, ordered, scan)
+        return anp.sum(anp.sin(predictions + 1)) - anp.sum(actions**2 * np.arange(1, 4))
 
-        def total(control):
-            predictions, actions = imagine(dynamics | dict(control), state, seen, noise, ordered)
-            return anp.sum(anp.sin(predictions + 1)) - anp.sum(actions**2 * np.arange(1, 4))
-
-        return total
-
-    assert_same_gradients(reward("autograd"), reward("fused"), control)
-
-
-def test_a_gradient_that_a_primitive_lacks_is_refused_and_not_zero():
-    def total(weights):
-        return anp.sum(rcnn_fused.imagine(weights, np.zeros((1, 1)), np.ones((1, 1)), sequence(0.0))[0])
-
-    with pytest.raises(BadInput, match="E, b, F alone"):
-        grad(total)(TINY)
-
-
-def test_only_our_step_function_gets_the_primitives():
-    assert rcnn_fused.choose(rcnn.step, "fused") == (rcnn_fused.predict, rcnn_fused.imagine)
-    assert rcnn_fused.choose(rcnn.step, "autograd")[0].func is rcnn.predict
-    assert rcnn_fused.choose(lambda *arguments: rcnn.step(*arguments), "fused")[1].func is rcnn.imagine
+    assert_right_gradient(reward, control if frozen else dynamics | control, atol=1e-6)

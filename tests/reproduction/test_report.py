@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from memrl_edu import pretrained
-from memrl_edu.errors import TrainingFailed
+from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.reproduction import report, runner, utsunomiya
 from memrl_edu.reproduction.claims import Claim, Study, at_least, at_most
 
@@ -18,14 +18,14 @@ def paper(monkeypatch):
         if seed == paper.interrupt_at:
             raise KeyboardInterrupt
         paper.measured.append(seed)
-        if seed == 1002:
+        if seed == 2002:
             raise TrainingFailed("It diverged.")
         return {"seed": seed}
 
     study = Study("toy", measure, seeds=4, seconds=1)
     paper.CLAIMS = [
-        Claim("toy/most", "Most are large", 1001, study, "seed", at_least(1000)),
-        Claim("toy/all", "All are small", None, study, "seed", at_most(2000, share=1)),
+        Claim("toy/most", "Most are large", 2001, study, "seed", at_least(2000)),
+        Claim("toy/all", "All are small", None, study, "seed", at_most(3000, share=1)),
     ]
     monkeypatch.setattr(report, "PAPERS", [paper])
     return paper
@@ -34,22 +34,41 @@ def paper(monkeypatch):
 def test_verdicts_are_computed_and_failures_count_against_them(paper, tmp_path):
     report.reproduce(tmp_path, workers=1)
     most, every = json.loads((tmp_path / "results.json").read_bytes())
-    assert (most["claim"], most["paper"], most["values"]) == ("toy/most", 1001, [1000, 1001, None, 1003])
+    assert (most["claim"], most["paper"], most["values"]) == ("toy/most", 2001, [2000, 2001, None, 2003])
     assert (most["holds"], every["holds"]) == (True, False)
-    assert "1,001 (1,000 to 1,003), 1 failed" in (tmp_path / "table.md").read_text("utf-8")
+    assert "2,001 (2,000 to 2,003), 1 failed" in (tmp_path / "table.md").read_text("utf-8")
     assert [row.claim for row in report.reproduce(tmp_path, "toy/all", seeds=2, workers=1) if row.holds] == [
         "toy/all"
     ]
 
 
+def test_measuring_some_claims_keeps_the_rows_of_the_others(paper, tmp_path, monkeypatch):
+    report.reproduce(tmp_path, workers=1)
+    before = json.loads((tmp_path / "results.json").read_bytes())
+    monkeypatch.setattr(runner, "fingerprint", lambda: "newer")
+    report.reproduce(tmp_path, "toy/most", seeds=2, workers=1)
+    most, every = json.loads((tmp_path / "results.json").read_bytes())
+    assert most["values"] == [2000, 2001] and every == before[1]
+    most, every = (tmp_path / "table.md").read_text("utf-8").splitlines()[2:]
+    assert "older code" not in most and "toy/all" in every and "older code" in every
+
+
+def test_a_results_file_of_something_else_is_left_alone(paper, tmp_path):
+    (tmp_path / "results.json").write_bytes(b'{"mine": 1}')
+    with pytest.raises(BadInput, match="does not hold results of this command"):
+        report.reproduce(tmp_path, workers=1)
+    assert (tmp_path / "results.json").read_bytes() == b'{"mine": 1}' and not paper.measured
+
+
 def test_an_interrupted_run_resumes_but_never_with_results_of_other_code(paper, tmp_path, monkeypatch):
-    paper.interrupt_at = 1003
+    paper.interrupt_at = 2003
     with pytest.raises(KeyboardInterrupt):
         report.reproduce(tmp_path, workers=1)
     paper.interrupt_at = None
     report.reproduce(tmp_path, workers=1)
-    assert paper.measured == [1000, 1001, 1002, 1003]
+    assert paper.measured == [2000, 2001, 2002, 2003]
     monkeypatch.setattr(runner, "version", lambda name: "another")
+    monkeypatch.setattr(runner, "fingerprint", runner.fingerprint.__wrapped__)  # as a new process would
     report.reproduce(tmp_path, workers=1)
     assert len(paper.measured) == 8
 

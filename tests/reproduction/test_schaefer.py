@@ -1,8 +1,13 @@
+import sys
+from pathlib import Path
+
 import pytest
 
+from memrl_edu.experiments import tuning
 from memrl_edu.learners import rcnn
 from memrl_edu.plots import style
 from memrl_edu.reproduction import schaefer, schaefer_studies
+from memrl_edu.settings import choose
 from memrl_edu.tasks.mountain_car import MountainCar
 
 CLAIMS = {claim.name: claim for claim in schaefer.CLAIMS}
@@ -64,6 +69,32 @@ def test_both_rows_follow_the_papers_protocol(study, monkeypatch):
     assert (log.observations[:100] == swept.observations[:100]).all()
     assert (settings.dynamics.past, settings.control.horizon) == (10, 300)
     assert (settings.control.from_starts == 0) == (study is schaefer_studies.published)
+
+
+@pytest.mark.parametrize(
+    ("study", "tuned"),
+    [
+        (schaefer_studies.published, set()),
+        (schaefer_studies.undiscounted, set()),
+        (schaefer_studies.ours, {"balanced_sampling", "levenberg_marquardt", "restarts"}),
+    ],
+)
+def test_only_our_own_row_runs_any_of_our_tuning(study, tuned, monkeypatch):
+    train, files = rcnn.train, set()
+
+    def briefly(log, objective, settings, *others, **options):
+        changes = {"first_iterations": 1, "dynamics.iterations": 1, "control.iterations": 2}
+        return train(log, objective, choose(settings, changes), *others, **options)
+
+    monkeypatch.setattr(rcnn, "train", briefly)
+    monkeypatch.setattr(schaefer_studies, "OBSERVATIONS", 2000)
+    previous = sys.getprofile()
+    sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+    try:
+        study(MountainCar("simplified"), 0)
+    finally:
+        sys.setprofile(previous)
+    assert {file.stem for file in map(Path, files) if file.parent == Path(tuning.__file__).parent} == tuned
 
 
 def test_figures_are_drawn_from_whatever_was_run_and_show_failures(results):

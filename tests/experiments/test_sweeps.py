@@ -5,13 +5,13 @@ from distributed import Client
 from numpy.testing import assert_allclose
 
 import memrl_edu
+from memrl_edu.analysis.sweep_results import Sweep
 from memrl_edu.errors import BadInput
-from memrl_edu.experiments.sweeps import Sweep
 from memrl_edu.learners.batched import Settings
 from memrl_edu.networks import elman
 from memrl_edu.plots import bands
 
-TINY = Settings(steps=600, units=4, episodes=4, rollout_steps=50, epochs=1)
+TINY = Settings(steps=600, units=4, num_envs=4, rollout_steps=50, epochs=1)
 
 
 def run(settings=None, **options):

@@ -7,8 +7,7 @@ from numpy.testing import assert_array_equal
 
 from memrl_edu.analysis.returns import episode_returns
 from memrl_edu.gym import TASKS, vectorised
-from memrl_edu.gym.episodes import GymEpisodes
-from memrl_edu.gym.outside import GymTask
+from memrl_edu.gym.outside import GymEpisodes, GymTask
 from memrl_edu.tasks.base import Discrete
 from memrl_edu.tasks.simulation import SimulatedEpisodes
 
