@@ -1,6 +1,9 @@
-"""The loss and gradient of a 50-unit layer on 13 inputs, in float32; and a step of the online rule."""
+"""The loss and gradient of a recurrent layer with episode resets, in float32; and a whole run of PPO."""
 
+import time
+from collections.abc import Callable
 from functools import partial
+from statistics import median
 from typing import Any
 
 import autograd.numpy as anp
@@ -10,78 +13,140 @@ import torch
 from autograd import value_and_grad
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import header, row, seconds_per_call
-from memrl_edu.arrays import Weights
-from memrl_edu.learners import online_compiled, online_rule
-from memrl_edu.networks import elman, elman_fused, heads
-from memrl_edu.tasks.robot import Robot
+import memrl_edu
+from benchmarks.measuring import FIRST_SEED, header, race, race_header, row, seconds_per_call
+from memrl_edu.arrays import Array, Weights, as_float32
+from memrl_edu.fast.scan import Arrays, Scan, plain_scan, scan
+from memrl_edu.networks import elman, gru
+from memrl_edu.networks.gru import logistic
 
-UNITS = 50
+STEPS, ENTRIES, UNITS = 64, 13, 64
 RNG = np.random.default_rng(0)
-WEIGHTS = {name: array.astype(np.float32) for name, array in elman.initial_weights(13, UNITS, RNG).items()}
+
+
+def lstm(weights: Weights, state: Arrays, observation: Array) -> Arrays:
+    """The LSTM as a textbook has it."""
+    hidden, memory = state
+    z = observation @ weights["input"] + hidden @ weights["feedback"] + weights["bias"]
+    write, forget, candidate, show = (z[:, part * UNITS : (part + 1) * UNITS] for part in range(4))
+    memory = logistic(forget) * memory + logistic(write) * anp.tanh(candidate)
+    return [logistic(show) * anp.tanh(memory), memory]
+
+
+LSTM_SHAPES = {"input": (ENTRIES, 4 * UNITS), "feedback": (UNITS, 4 * UNITS), "bias": (4 * UNITS,)}
+CELLS: dict[
+    str, tuple[Callable, Weights, int, Any]
+] = {  # a step, its weights, its state's parts, and PyTorch's
+    "Elman": (
+        lambda w, s, x: [elman.step(w, s[0], x)],
+        elman.initial_weights(ENTRIES, UNITS, RNG),
+        1,
+        torch.nn.RNNCell,
+    ),
+    "GRU": (
+        lambda w, s, x: [gru.step(w, s[0], x)],
+        gru.initial_weights(ENTRIES, UNITS, RNG),
+        1,
+        torch.nn.GRUCell,
+    ),
+    "LSTM": (
+        lstm,
+        {name: RNG.normal(0, 0.1, shape) for name, shape in LSTM_SHAPES.items()},
+        2,
+        torch.nn.LSTMCell,
+    ),
+}
+
+
+def compare(name: str, batch: int) -> None:
+    """One line of the table: the medians of five turns."""
+    cell, weights, parts, torch_kind = CELLS[name]
+    inputs: list[Any] = [
+        RNG.random((STEPS, batch, ENTRIES), np.float32),
+        np.float32(RNG.random((STEPS, batch, 1)) > 0.05),
+    ]
+    first, layer = [np.zeros((batch, UNITS), np.float32)] * parts, torch_kind(ENTRIES, UNITS)
+
+    def step(weights: Weights, state: Arrays, inputs: Arrays) -> tuple[Arrays, Arrays]:
+        state = cell(weights, [part * inputs[1] for part in state], inputs[0])
+        return state, state[:1]
+
+    def loss(weights: Weights, loop: Scan) -> Any:
+        return anp.sum(anp.square(loop(step, weights, first, inputs)[0]))
+
+    def in_torch() -> None:
+        state, rows = list(map(torch.from_numpy, first)), []
+        for observation, keep in zip(*map(torch.from_numpy, inputs), strict=True):
+            kept = [part * keep for part in state]
+            state = layer(observation, tuple(kept)) if parts > 1 else [layer(observation, kept[0])]
+            rows.append(state[0])
+        torch.autograd.grad(torch.stack(rows).square().sum(), list(layer.parameters()))
+
+    calls: list[Callable] = [
+        partial(value_and_grad(loss), as_float32(weights), loop) for loop in (scan, plain_scan)
+    ]
+    turns = [[seconds_per_call(call, 0.15) for call in (*calls, in_torch)] for _ in range(5)]
+    ours, plain, theirs = map(median, zip(*turns, strict=True))
+    row(name, batch, f"{ours * 1000:.3g}", f"{plain / ours:.1f}", f"{theirs / ours:.2f}")
 
 
 @jax.jit
 @jax.value_and_grad
 def jitted(weights: Any, hidden: Any, observations: Any) -> Any:
-    """The same network in JAX."""
+    """The Elman network in JAX, without resets."""
 
-    def step(hidden: Any, drive: Any) -> Any:
-        hidden = jax.nn.sigmoid(drive + hidden @ weights["feedback"]) - 0.5
+    def step(hidden: Any, from_input: Any) -> Any:
+        hidden = jax.nn.sigmoid(from_input + hidden @ weights["feedback"]) - 0.5
         return hidden, hidden
 
     return (jax.lax.scan(step, hidden, observations @ weights["input"] + weights["bias"])[1] ** 2).sum()
 
 
-def compare(steps: int, batch: int) -> None:
-    """One line of the table."""
-    observations = RNG.random((steps, batch, 13), np.float32)
-    hidden, keep = np.zeros((batch, UNITS), np.float32), np.ones((steps, batch), np.float32)
-    layer, inputs = torch.nn.RNN(13, UNITS), torch.from_numpy(observations)
-
-    def loss(weights: Weights) -> Any:
-        states = anp.ravel(elman_fused.unroll(weights, hidden, observations, keep))
-        return anp.dot(states, states)
-
-    def in_torch() -> None:
-        states = layer(inputs)[0].ravel()
-        torch.autograd.grad(states @ states, list(layer.parameters()))
-
-    def in_jax() -> None:
-        jax.block_until_ready(jitted(WEIGHTS, hidden, observations))
-
-    in_jax()
-    ours = seconds_per_call(partial(value_and_grad(loss), WEIGHTS))
-    theirs, compiled = seconds_per_call(in_torch), seconds_per_call(in_jax)
-    target = 2 if batch <= 32 else 1
-    verdict = f"{target}: {'met' if theirs / ours >= target else 'NOT MET'}"
-    row(steps, batch, f"{ours * 1000:.3g}", f"{theirs / ours:.2f}", verdict, f"{compiled / ours:.2f}")
+def fused_peers(batch: int) -> str:
+    """Milliseconds for two kernels that are compiled whole, and have no resets."""
+    observations, layer = RNG.random((STEPS, batch, ENTRIES), np.float32), torch.nn.LSTM(ENTRIES, UNITS)
+    arguments = as_float32(CELLS["Elman"][1]), np.zeros((batch, UNITS), np.float32), observations
+    jitted(*arguments)
+    in_jax = seconds_per_call(lambda: jax.block_until_ready(jitted(*arguments)))
+    in_torch = seconds_per_call(lambda: layer(torch.from_numpy(observations))[0].square().sum().backward())
+    return f"Batch {batch}: JAX's Elman {in_jax * 1000:.2g} ms, torch.nn.LSTM {in_torch * 1000:.2g} ms."
 
 
-def online_step(kind: Any, steps: int) -> float:
-    """Seconds for a step with the window full. The robot starts far from every object, so it never wins."""
-    learner = kind(WEIGHTS | heads.initial_weights(UNITS, 2), online_rule.Rule())
-    start, noises = Robot().draw(1, RNG), RNG.uniform(-1, 1, (steps, 2))
-    start["objects"] += 100
-    learner.begin(Robot(), start)
-    learner.learn(noises, 0.5)
-    return seconds_per_call(lambda: learner.learn(noises, 0.5)) / steps
+def gated(weights: Weights, hidden: Array, observation: Array) -> Array:
+    """A minimal gated unit, as a student might write it."""
+    gate = 1 / (1 + anp.exp(-(observation @ weights["U"] + hidden @ weights["W"] + weights["b"])))
+    return (1 - gate) * hidden + gate * anp.tanh(observation @ weights["V"] + (gate * hidden) @ weights["R"])
+
+
+def gated_weights(entries: int, units: int, rng: np.random.Generator) -> Weights:
+    """Its gates begin nearly shut."""
+    weights = {
+        name: rng.normal(0, rows**-0.5, (rows, units))
+        for name, rows in zip("UVWR", [entries] * 2 + [units] * 2, strict=True)
+    }
+    return weights | {"b": np.full(units, -2.0)}
+
+
+def whole_run(gradient: str, seed: int) -> float:
+    """Seconds to train and score that cell on the T-maze."""
+    began = time.process_time()
+    options = {"cell": gated, "initial_weights": gated_weights, "gradient": gradient}
+    training = memrl_edu.prepare("memrl_edu/TMaze-v0", seed=seed, steps=100_000, **options).finish()
+    assert training.scores["mean return"] == 1
+    return time.process_time() - began
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     threadpool_limits(1)
-    header(
-        "Steps",
-        "Batch",
-        "Our ms",
-        "Times faster than `torch.nn.RNN`",
-        "Target",
-        "Times faster than jitted JAX",
+    header("Cell", "Batch", "Our ms", "Times faster than plain autograd", "Than PyTorch's cell in a loop")
+    for name in CELLS:
+        for batch in (1, 8, 32, 256):
+            compare(name, batch)
+    print("", *map(fused_peers, (1, 32, 256)), sep="\n")
+    seeds = range(FIRST_SEED, FIRST_SEED + 5)
+    ours, plain = zip(
+        *([whole_run(kind, seed) for kind in ("fast", "autograd")] for seed in seeds), strict=True
     )
-    for steps in (20, 200):
-        for batch in (1, 32, 256):
-            compare(steps, batch)
-    plain, compiled = online_step(online_rule.Learner, 25), online_step(online_compiled.Learner, 500)
-    print(f"\nAn online step: {plain * 1e6:.0f} microseconds in autograd and {compiled * 1e6:.1f} compiled,")
-    print(f"which is {plain / compiled:.0f} times faster (target 300).")
+    race_header()
+    race("The T-maze with a gated cell of one's own", ours, '`gradient="autograd"`', plain, 5)

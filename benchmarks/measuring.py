@@ -11,7 +11,7 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
-FIRST_SEED = 1000  # settings were tuned on seeds below 100
+FIRST_SEED = 2000  # settings were tuned on seeds below 100
 
 
 class Run(NamedTuple):
@@ -23,13 +23,13 @@ class Run(NamedTuple):
     succeeded: bool
 
 
-def process(*arguments: object, check: bool = True) -> Run:
+def process(*arguments: object, check: bool = True, folder: Path = ROOT) -> Run:
     """Run Python with these arguments, held to one core."""
     core = max(os.sched_getaffinity(0))
     with TemporaryFile("w+", encoding="utf-8") as output, TemporaryFile("w+", encoding="utf-8") as errors:
         child = subprocess.Popen(
             [sys.executable, *map(str, arguments)],
-            cwd=ROOT,
+            cwd=folder,
             stdout=output,
             stderr=errors,
             preexec_fn=lambda: os.sched_setaffinity(0, {core}),

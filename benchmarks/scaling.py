@@ -18,7 +18,9 @@ from benchmarks.measuring import header, row, seconds_per_call
 from memrl_edu import pretrained
 from memrl_edu.analysis import fewest_steps, lesions, representation, robot_memory, robot_scores
 from memrl_edu.experiments import mountain_car, robot
-from memrl_edu.learners import batched, online, online_compiled
+from memrl_edu.fast.online_rule import Learner
+from memrl_edu.learners import batched, online
+from memrl_edu.networks import elman
 from memrl_edu.tasks.mountain_car import MountainCar
 
 Work = Callable[[], object]
@@ -32,12 +34,14 @@ def widened(units: int) -> Any:
 
 
 def rounds(**changes: Any) -> Work:
-    return lambda: deque(islice(batched.train(robot.BATCHED_LEVELS, replace(robot.BATCHED, **changes)), 3))
+    return lambda: deque(
+        islice(robot.learn(robot.BATCHED_LEVELS, replace(robot.BATCHED, **changes), 0, elman.step), 3)
+    )
 
 
 def online_steps(units: int) -> Work:
     settings = online.Settings(units=units, steps=10**9)
-    stream = online.train(robot.ONLINE_LEVELS, settings, 0, online_compiled.Learner)
+    stream = online.train(robot.ONLINE_LEVELS, settings, 0, Learner)
     next(stream), next(stream)  # loads the compiled loop
     return partial(next, stream)
 
@@ -56,7 +60,7 @@ def rcnn(units: int = 8, horizon: int = 120) -> Work:
     """Both phases, with few iterations."""
     log, recipe = mountain_car.random_log(CAR, 20_000), mountain_car.recipe(CAR)
     dynamics = replace(recipe.dynamics, units=units, first_iterations=3, iterations=1)
-    control = replace(recipe.control, horizon=horizon, first_horizon=None, iterations=5)
+    control = replace(recipe.control, horizon=horizon, iterations=5)
     return lambda: deque(mountain_car.learn(CAR, log, replace(recipe, dynamics=dynamics, control=control)))
 
 
@@ -72,7 +76,7 @@ FEATURES: list[tuple[str, str, int, int, Callable[[int], Work]]] = [
         lambda n: lambda: lesions.Lab(AGENT.act, robot_scores.layouts(n)).rates(),
     ),
     (
-        "Read-out",
+        "Linear probe",
         "layouts",
         1000,
         10,
@@ -80,9 +84,9 @@ FEATURES: list[tuple[str, str, int, int, Callable[[int], Work]]] = [
     ),
     ("Fixed points", "units", 50, 1000, fixed_points),
     ("Loading", "units", 50, 100, loading),
-    ("Three batched rounds", "units", 50, 100, lambda n: rounds(units=n)),
-    ("Three batched rounds", "episodes", 256, 10, lambda n: rounds(episodes=n)),
-    ("Three batched rounds", "stretch", 16, 10, lambda n: rounds(rollout_steps=n)),
+    ("Three rollouts of PPO", "units", 50, 100, lambda n: rounds(units=n)),
+    ("Three rollouts of PPO", "environments", 256, 10, lambda n: rounds(num_envs=n)),
+    ("Three rollouts of PPO", "rollout steps", 16, 10, lambda n: rounds(rollout_steps=n)),
     ("10,000 online steps", "units", 50, 100, online_steps),
     (
         "Mountain car, whole run",

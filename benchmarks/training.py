@@ -13,6 +13,8 @@ from benchmarks import marks
 from benchmarks.measuring import FIRST_SEED, Run, process, race, race_header, spread
 from memrl_edu.errors import FellShort
 from memrl_edu.experiments.training import Training
+from memrl_edu.experiments.tuning.muon import Muon
+from memrl_edu.experiments.tuning.normalisation import Normaliser
 from memrl_edu.gym import TASKS
 from memrl_edu.gym.outside import GymTask
 from memrl_edu.learners import batched
@@ -36,7 +38,9 @@ def seconds_to_mark(task: str, seed: int) -> float:
     if task == "robot":
         training = memrl_edu.prepare("robot", seed=seed)
     else:
-        training = Training(batched.train(GymTask("CartPole-v1", (0, 2)), seed=seed))
+        statistics = Normaliser(batched.Settings.discount)
+        pole = GymTask("CartPole-v1", (0, 2))
+        training = Training(batched.train(pole, seed=seed, optimiser=Muon, statistics=statistics))
     watch = marks.stopwatch(task)
     passed = any(watch.finished(record.agent.act, record.steps) for record in training)
     return watch.seconds if passed else marks.PATIENCE
@@ -68,7 +72,7 @@ def robot() -> None:
     )
     name = f"JAX, whole process (teleport {median(figure[-1] for figure in figures):.2f})"
     race("`memrl train robot`, whole process", whole, name, [run.seconds for _, run in pairs], 2.5)
-    race("The same", whole, "JAX, its compiled run alone", [figure[0] for figure in figures], None)
+    race("The same", whole, "JAX, its compiled run alone", [figure[0] for figure in figures], 1)
 
 
 def cart_pole() -> None:

@@ -15,7 +15,7 @@ from typer import Argument, Option
 
 import memrl_edu
 from memrl_edu.course import DEFAULT_FOLDER
-from memrl_edu.errors import BadInput, MemrlError
+from memrl_edu.errors import OUT_OF_MEMORY, BadInput, MemrlError
 from memrl_edu.homework import commands as homework
 
 app = typer.Typer(
@@ -174,7 +174,7 @@ def _pairs(texts: list[str]) -> dict[str, Any]:
             raise BadInput(f"--set takes NAME=VALUE, like learning_rate=0.01, not {text!r}.")
         try:
             pairs[name] = ast.literal_eval(value.capitalize())
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             pairs[name] = value
     return pairs
 
@@ -198,3 +198,6 @@ def main() -> None:
     except MemrlError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 1)
+    except MemoryError:
+        print(f"Error: {OUT_OF_MEMORY}", file=sys.stderr)
+        sys.exit(1)

@@ -1,5 +1,7 @@
 """The errors that a user can cause or meet. Each message is one sentence that names the cause."""
 
+OUT_OF_MEMORY = "Training ran out of memory: try a smaller log, batch or network."
+
 
 class MemrlError(Exception):
     """The command line prints these without a traceback."""

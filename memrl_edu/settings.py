@@ -34,7 +34,7 @@ class Checked:
 def choose(default: S, given: S | Changes | None = None, **options: Any) -> S:
     """The `given` settings, or `default` with the `given` changes, and then each option that is not None.
 
-    A name means every setting that is so called, or one of them if it has a prefix, as `control.units` has.
+    A name that two parts share needs a prefix, as in `control.units`. Only `gradient` may mean both.
     """
     changes = {name: value for name, value in options.items() if value is not None}
     if isinstance(given, type(default)):
@@ -47,7 +47,7 @@ def choose(default: S, given: S | Changes | None = None, **options: Any) -> S:
     known, by_path = list(_paths(default)), dict[str, Any]()
     for name, value in changes.items():
         paths = [path for path in known if f".{path}".endswith(f".{name}")]
-        if len(paths) != 1 and name != "gradient":
+        if not paths or (paths[1:] and name != "gradient"):
             problem = f"{name} could be {' or '.join(paths)}" if paths else f"There is no setting {name!r}"
             raise BadInput(f"{problem}. The settings are {', '.join(known)}.")
         by_path |= dict.fromkeys(paths, value)

@@ -31,7 +31,7 @@ def linear_probe(memories: ArrayLike, labels: ArrayLike) -> float:
 
 
 def probe_through_time(run: Recording, labels: Array, event: Array, offsets: Sequence[int]) -> Array:
-    """`linear_probe` at each offset from the time of an event, or NaN where too few episodes reach that far."""
+    """`linear_probe` at each offset from an event's time, or NaN where too few episodes reach that far."""
     accuracies = np.full(len(offsets), np.nan)
     for index, offset in enumerate(offsets):
         when = event + offset

@@ -125,6 +125,7 @@ def recipe(setting: str = "plain") -> rcnn.Settings:
         learning_rate=0.02,
         from_starts=4,
         from_log=28,
+        noise=1,
         spread=0.1,
         search=Restarts(4, whitening_floor=0.5),
     )

@@ -8,7 +8,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from memrl_edu.agents.base import Agent
-from memrl_edu.errors import FellShort, MemrlError, TrainingFailed
+from memrl_edu.errors import OUT_OF_MEMORY, FellShort, MemrlError, TrainingFailed
 from memrl_edu.learners.progress import Point, Progress
 
 
@@ -49,7 +49,7 @@ class Training:
             self.interrupted = True
             raise
         except MemoryError:
-            self._failure = TrainingFailed("Training ran out of memory: try a smaller log, batch or network.")
+            self._failure = TrainingFailed(OUT_OF_MEMORY)
             raise self._failure from None
         except Exception as error:
             self._failure = error

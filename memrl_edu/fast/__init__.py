@@ -1,1 +1,1 @@
-"""What makes the plain code fast: `scan`, and the online rule compiled by numba. No lesson needs its insides."""
+"""What makes the plain code fast: `scan`, and the compiled online rule. No student has to open it."""

@@ -43,12 +43,17 @@ class Op:
         return len(self.shape)
 
 
+PLAIN = int, float, complex, str, slice, type, np.generic, np.dtype, type(None), type(...)  # repr tells all
+
 # Equal calls share one Op. So nothing is computed twice, and two graphs are equal if their ends are the same.
 _OPS: WeakValueDictionary[Any, Op] = WeakValueDictionary()
 
 
 def argument(stage: Stage, name: Any, like: Any) -> Op:
     """An argument of the step, with the shape and dtype of `like`."""
+    like = np.asarray(like) if isinstance(like, float | np.generic) else like
+    if type(like) not in (np.ndarray, Op):
+        raise Unrecordable(f"one of its arguments is a {type(like).__name__}, and not an array")
     key = stage, name, like.shape, like.dtype
     return _OPS.get(key) or _OPS.setdefault(key, Op(None, (), {}, like.shape, like.dtype, stage))
 
@@ -58,10 +63,12 @@ def call(function: Callable, *args: Any, **kwargs: Any) -> Op:
     key = function, *map(fingerprint, args), *map(fingerprint, kwargs.items())
     if op := _OPS.get(key):
         return op
-    parents: list[Op] = []
-    args = substitute(args, lambda op: parents.append(op) or op)  # type: ignore[func-returns-value]
+    args, parents = substitute(args, lambda op: op), list[Op]()
+    substitute(args, parents.append)
     with np.errstate(all="ignore"):
         trial = function(*substitute(args, lambda op: np.ones(op.shape, op.dtype)), **kwargs)
+    if not isinstance(trial, np.ndarray | np.generic) or kwargs.get("out") is not None:
+        raise Unrecordable(f"it passes an array to {function.__name__} by keyword")
     stage = max((parent.stage for parent in parents), default=Stage.WEIGHTS)
     return _OPS.setdefault(key, Op(function, args, kwargs, trial.shape, trial.dtype, stage, tuple(parents)))
 
@@ -73,10 +80,12 @@ def fingerprint(value: Any) -> Any:
         return value.op if kind is Symbol else value
     if kind is tuple or kind is list:
         return kind, *map(fingerprint, value)
-    if isinstance(value, np.ndarray):
+    if kind is np.ndarray:
         return value.dtype, value.shape, value.tobytes()
     if isbox(value):
         raise Unrecordable("it uses a differentiated array that is not among its arguments")
+    if not isinstance(value, PLAIN):
+        raise Unrecordable(f"it computes with a {kind.__name__}")
     return kind, repr(value)
 
 
@@ -179,7 +188,7 @@ class Symbol:
         return Symbol(op)
 
     __bool__ = _refusal("it has an `if` on an array's values")
-    __array__ = __float__ = __index__ = _refusal("it needs an array's values as plain numbers")
+    __array__ = __float__ = __index__ = _refusal("it needs real values, as float, np.array and np.stack do")
     __setitem__ = _refusal(IN_PLACE)
     __neg__, __abs__, __invert__ = _method(np.negative), _method(np.absolute), _method(np.invert)
     T = property(np.transpose)
@@ -194,7 +203,7 @@ class Symbol:
 
     def reshape(self, *shape: Any) -> Any:
         """As for an array."""
-        return np.reshape(self, shape[0] if len(shape) == 1 else shape)  # type: ignore[call-overload]
+        return np.reshape(self, shape[0] if len(shape) == 1 else shape)
 
     def view(self, kind: Any) -> "Symbol":
         """autograd's `concatenate` ends with this call."""

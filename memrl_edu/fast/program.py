@@ -12,8 +12,8 @@ import numpy as np
 
 from memrl_edu.fast.graph import Op, Stage, ancestors, argument, call, take
 from memrl_edu.fast.recording import Recording
-from memrl_edu.fast.rewriting import rewritten, stage
-from memrl_edu.fast.time_axis import schedule, summed_over_time
+from memrl_edu.fast.rewriting import is_matrix_of_weights, rewritten
+from memrl_edu.fast.time_axis import is_summed, schedule, summed_over_time
 
 BLOCK_BYTES = 2**18  # of one array: time is cut into blocks whose arrays stay in a processor's cache
 
@@ -43,20 +43,18 @@ class Program:
         d_outputs = [argument(Stage.D_OUTPUTS, number, op) for number, op in enumerate(outputs)]
 
         found = recording.gradients(d_state + d_outputs)
-        self.reached = [op for op in recording.arguments if op in found or op in state]  # by a gradient
-        gradients = rewritten([found.get(op) or call(np.zeros, op.shape, op.dtype) for op in self.reached])
-        d = dict(zip(self.reached, gradients, strict=True))
+        found = {op: call(np.zeros, op.shape, op.dtype) for op in state} | found
+        d = dict(zip(found, rewritten(list(found.values())), strict=True))
+        self.reached = [at for at, op in enumerate(recording.arguments) if op in d]  # those with a gradient
         d_weights = [summed_over_time(d[op]) for op in weights if op in d]
         d_earlier, d_inputs = [d[op] for op in state], [d[op] for op in inputs if op in d]
 
-        in_forward = [op for op in [*ancestors(results), *state, *inputs] if op.stage]
-        in_backward = ancestors(d_weights + d_earlier + d_inputs)
-        needed = set(ancestors(d_weights + d_earlier + d_inputs, in_forward))
-        saved = [op for op in in_backward if op in in_forward and any(op in user.parents for user in needed)]
+        in_forward = [op for op in ancestors(results + state + inputs) if op.stage]
+        needed = _parents(ancestors(d_weights + d_earlier + d_inputs, in_forward))
+        saved = [op for op in in_forward if op in needed]
 
         code = _Writer()
         forward = code.sweep(state, next_state, outputs + saved, inputs, "")
-        code.nested.clear()
         backward = code.sweep(d_state, d_earlier, d_inputs + d_weights, saved + d_outputs, "[::-1]")
         self.source = TEMPLATE.format(
             weights=code.names(weights, "v"),
@@ -88,16 +86,12 @@ class _Writer:
     def sweep(self, state: Ops, updates: Ops, wanted: Ops, known: Ops, order: str) -> list[str]:
         """A loop in which `state` becomes `updates`, and which finds the `wanted` values at every step."""
         before, inside, after = schedule(state, updates, wanted, known)
-        kept = [op for op in state + inside if op in wanted or any(op in user.parents for user in after)]
-        used = [*updates, *(parent for op in inside for parent in op.parents)]
-        read = [op for op in dict.fromkeys(used) if op in before or op in known]
-        uses = Counter(
-            [*updates, *wanted, *(parent for op in before + inside + after for parent in op.parents)]
-        )
-        for ops in before, inside, after:
-            self.nested |= {
-                parent for op in ops for parent in op.parents if uses[parent] == 1 and parent in ops
-            }
+        kept = [op for op in state + inside if op in wanted + _parents(after)]
+        read = [op for op in before + known if op in updates + _parents(inside)]
+        uses = Counter(updates + wanted + _parents(before + inside + after))
+        self.nested = {
+            op for ops in (before, inside, after) for op in _parents(ops) if uses[op] == 1 and op in ops
+        }
 
         lines = [self.assignment(op, "v") for op in before if op not in self.nested]
         lines += [f"{self.name(op, 'v')} = np.empty((steps, *{op.shape}), '{op.dtype}')" for op in kept]
@@ -126,8 +120,8 @@ class _Writer:
         function, args = op.function, [self.text(arg, op, prefix) for arg in op.args]
         if function is take:
             return f"{args[0]}[{args[1]}]"
-        if function is np.matmul and op.stage and not stage(op.args[1]) and np.ndim(op.args[1]) == 2:
-            return _one_product(op, *args, has_time_axis=prefix == "v")
+        if function is np.matmul and op.stage and is_matrix_of_weights(op.args[1]):
+            return _one_product(op, args[0], args[1], has_time_axis=prefix == "v" and not is_summed(op))
         if function is np.matmul and min(map(np.ndim, op.args)) > 1 and np.shape(op.args[0])[-1] == 1:
             function = np.multiply  # an outer product
         args += [f"{key}={self.constant(value)}" for key, value in op.kwargs.items()]
@@ -138,9 +132,9 @@ class _Writer:
             return self.expression(arg, prefix) if arg in self.nested else self.name(arg, prefix)
         if isinstance(arg, tuple | list) and any(isinstance(part, Op) for part in arg):
             return f"[{', '.join(self.text(part, user, prefix) for part in arg)}]"
-        if type(arg) in (int, float) and isinstance(user.function, np.ufunc):
-            if {parent.dtype for parent in user.parents} == {user.dtype}:
-                return self.constant(np.array(arg, user.dtype))  # or NumPy would convert it at every step
+        is_number = type(arg) in (int, float) and isinstance(user.function, np.ufunc)
+        if is_number and {parent.dtype for parent in user.parents} == {user.dtype}:
+            return self.constant(np.array(arg, user.dtype))  # or NumPy would convert it at every step
         return self.constant(arg)
 
     def name(self, op: Op, prefix: str) -> str:
@@ -169,3 +163,7 @@ def _one_product(op: Op, rows: str, matrix: str, has_time_axis: bool) -> str:
         return f"{rows}.dot({matrix})"
     shape = ", ".join(map(str, ["steps", *op.shape] if has_time_axis else op.shape))
     return f"{rows}.reshape(-1, {op.args[0].shape[-1]}).dot({matrix}).reshape({shape})"
+
+
+def _parents(ops: Ops) -> Ops:
+    return [parent for op in ops for parent in op.parents]

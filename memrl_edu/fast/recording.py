@@ -36,13 +36,17 @@ class Recording:
         last.vjp = lambda _: [Symbol(d) for d, end in zip(d_results, self.ends, strict=True) if end]
         backward_pass(None, last)
         pairs = zip(self.arguments, self.starts, strict=True)
-        return {op: _op(start.gradient) for op, start in pairs if start and start.gradient is not None}
+        found = {op: start.gradient for op, start in pairs if start}
+        return {op: _op(gradient) for op, gradient in found.items() if gradient is not None}
 
 
 def record(step: Callable[..., Sequence[Any]], arguments: Sequence[Op], wanted: Sequence[bool]) -> Recording:
-    """Call `step` on symbols. autograd follows the `wanted` ones, as it would follow arrays."""
+    """Call `step` on symbols. autograd follows the state and the `wanted` ones, as it would arrays."""
     path: list[Any] = []
-    starts = [_Node.new_root(path, op) if want else None for op, want in zip(arguments, wanted, strict=True)]
+    starts = [
+        _Node.new_root(path, op) if is_wanted or (op.stage == Stage.STATE and op.dtype.kind in "fc") else None
+        for op, is_wanted in zip(arguments, wanted, strict=True)
+    ]
     with trace_stack.new_trace() as trace:
         pairs = zip(map(Symbol, arguments), starts, strict=True)
         results = step(*(new_box(symbol, trace, start) if start else symbol for symbol, start in pairs))
@@ -59,13 +63,15 @@ def _op(value: Any) -> Op:
 class _Node(Node):
     """One call that autograd has followed. Its rule is applied only if a backward pass asks for it."""
 
+    gradient: Any = None  # of an argument, after a backward pass
+
     def __init__(self, value: Any, function: Any, args: tuple, kwargs: dict, wanted: tuple, parents: Any):
         self.call, self.parents = (function, wanted, value, args, kwargs), parents
         places = tuple(parent.place for parent in parents)
         self._enter(parents[0].path, (primitive_vjps.get(function), wanted, places, fingerprint(value)))
 
     def initialize_root(self, path: list[Any], op: Op) -> None:
-        self.parents, self.gradient = (), None
+        self.parents = ()
         self._enter(path, op)
 
     def _enter(self, path: list[Any], entry: Any) -> None:
@@ -86,7 +92,8 @@ class _Node(Node):
             function = anp.matmul
         gradients = primitive_vjps[function](wanted, value, args, kwargs)(gradient)
         # Some rules turn float32 into float64, which is twice as slow from there on.
-        return [d.astype(args[n].dtype) if isinstance(d, Symbol) else d for n, d in zip(wanted, gradients)]  # noqa: B905
+        pairs = zip(wanted, gradients, strict=True)
+        return [d.astype(args[n].dtype) if isinstance(d, Symbol) else d for n, d in pairs]
 
 
 def scatter(values: np.ndarray, index: Any, shape: tuple[int, ...]) -> np.ndarray:
@@ -111,7 +118,7 @@ class _SymbolSpace(ArrayVSpace):
         return Symbol(call(np.zeros, self.shape, self.dtype))
 
     def _mut_add(self, x: Symbol, y: Symbol) -> Any:
-        return np.add(x, y)  # type: ignore[call-overload]
+        return np.add(x, y)
 
 
 # These add our two types to autograd's tables. They change nothing for any other type.

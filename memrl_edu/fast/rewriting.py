@@ -27,18 +27,16 @@ def build(function: Any, *args: Any, **kwargs: Any) -> Op:
     """`call`, and then the function's rule. The result always keeps its shape and its dtype."""
     op = call(function, *args, **kwargs)
     better = function in RULES and op.dtype.kind == "f" and RULES[function](op, *args, **kwargs)
-    return _without_broadcasting(
-        better if better and (better.shape, better.dtype) == (op.shape, op.dtype) else op
-    )
-
-
-def _without_broadcasting(op: Op) -> Op:
-    """NumPy is three times as fast on equal shapes, so a bias or a mask gets its full shape before the loop."""
+    if isinstance(better, Op) and (better.shape, better.dtype) == (op.shape, op.dtype):
+        op = better
     if op.function in (np.add, np.multiply):
+        # NumPy is three times as fast on equal shapes, so a bias or a mask is broadcast before the loop.
         early, late = sorted(op.args, key=stage)
-        if isinstance(early, Op) and early.stage < Stage.STATE <= stage(late) and early.shape != op.shape:
-            if not early.stage or early.ndim == op.ndim:
-                return call(op.function, late, call(np.multiply, early, call(np.ones, op.shape, op.dtype)))
+        is_small = (
+            isinstance(early, Op) and early.shape != op.shape and (not early.stage or early.ndim == op.ndim)
+        )
+        if is_small and stage(early) < Stage.STATE <= stage(late):
+            return call(op.function, late, call(np.multiply, early, call(np.ones, op.shape, op.dtype)))
     return op
 
 
@@ -57,8 +55,9 @@ def _made_by(function: Any, value: Any) -> bool:
     return isinstance(value, Op) and value.function is function
 
 
-def _is_matrix_of_weights(value: Any) -> bool:
-    return isinstance(value, Op) and not value.stage and value.ndim == 2
+def is_matrix_of_weights(value: Any) -> bool:
+    """Whether a value is a matrix that is the same at every step, and not empty."""
+    return isinstance(value, Op) and not value.stage and value.ndim == 2 and 0 not in value.shape
 
 
 def _is_number(value: Any) -> bool:
@@ -126,6 +125,8 @@ def _scaled(value: Any, number: float) -> Op | None:
     """number * (x @ W + b) = x @ (number * W) + number * b, if only weights have to be scaled."""
     if not stage(value):
         return call(np.multiply, value, number)
+    if value.dtype.kind != "f":
+        return None
     if _made_by(np.add, value) and all(terms := [_scaled(term, number) for term in value.args]):
         return call(np.add, *terms)
     if _made_by(np.matmul, value) and not stage(value.args[1]):
@@ -145,7 +146,7 @@ def _divide(op: Op, top: Any, bottom: Any) -> Op | None:
 
 def _matmul(op: Op, left: Any, right: Any) -> Op | None:
     """[x, h] @ W = x @ W[:n] + h @ W[n:], and the first of these needs no loop."""
-    if not (_edges(left) and _is_matrix_of_weights(right)):
+    if not (_edges(left) and is_matrix_of_weights(right)):
         return None
     total = call(np.zeros, op.shape, op.dtype)
     for part, span in zip(left.args[0], pairwise(_edges(left)), strict=True):
@@ -170,7 +171,7 @@ def _columns(value: Op, start: int, end: int) -> Op:
     for number, (left, right) in enumerate(pairwise(_edges(value))):
         if left <= start and end <= right and isinstance(value.args[0][number], Op):
             return _columns(value.args[0][number], start - left, end - left)
-    if _made_by(np.matmul, value) and _is_matrix_of_weights(value.args[1]):
+    if _made_by(np.matmul, value) and is_matrix_of_weights(value.args[1]):
         return call(np.matmul, value.args[0], _columns(value.args[1], start, end))
     if _made_by(np.add, value) and all(
         _is_like(value, a) and a.shape[-1:] == value.shape[-1:] for a in value.args

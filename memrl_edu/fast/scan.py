@@ -5,18 +5,19 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
 from autograd import make_vjp
-from autograd.builtins import tuple as traced_tuple
+from autograd.builtins import list as traced_list
 from autograd.core import VJPNode
 from autograd.extend import defvjp_argnums, primitive
 from autograd.tracer import getval, isbox
 
 from memrl_edu.arrays import Array, Weights
-from memrl_edu.fast.graph import Op, Stage, Unrecordable, argument
+from memrl_edu.fast.graph import Stage, Unrecordable, argument
 from memrl_edu.fast.program import Program
 from memrl_edu.fast.recording import Recording, record
 
@@ -24,7 +25,7 @@ Arrays = Sequence[Array]
 Step = Callable[[Weights, Arrays, Arrays], tuple[Arrays, Arrays]]
 Scan = Callable[[Step, Weights, Arrays, Arrays], Arrays]
 
-REPEATS = 20  # a new step is recorded this often, to see whether it always does the same
+REPEATS = 25  # a new step is recorded this often, to see whether it always does the same
 MAX_PROGRAMS = 64
 _programs: dict[Recording, Program] = {}
 
@@ -53,54 +54,35 @@ def plain_scan(step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> A
 
 
 def scan(step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> Arrays:
-    """`plain_scan`, but faster to differentiate. A step that cannot be recorded gets a warning."""
+    """`plain_scan`, but faster to differentiate. A step that cannot be recorded gets a `SlowStepWarning`."""
     weights = {name: weights[name] for name in weights}
-    arrays = [*weights.values(), *state, *inputs]
-    boxes = [array for array in arrays if isbox(array)]
-    is_one_gradient = boxes and all(type(box._node) is VJPNode and not isbox(box._value) for box in boxes)
-    if not is_one_gradient or len({len(array) for array in inputs}) != 1 or not len(inputs[0]):
+    boxes = list(filter(isbox, [*weights.values(), *state, *inputs]))
+    is_first_order = all(type(box._node) is VJPNode and not isbox(box._value) for box in boxes)
+    if not is_first_order or len({box._trace for box in boxes}) != 1:
         return plain_scan(step, weights, state, inputs)
     try:
-        run = _Run(step, weights, state, inputs)
+        run = _Run(step, list(weights), len(state), [*weights.values(), *state, *inputs])
+        reached = run.prepare()
     except Exception as error:
         outputs = plain_scan(step, weights, state, inputs)  # this raises any mistake in the step itself
         reason = error if isinstance(error, Unrecordable) else f"recording it raises {error!r}"
-        warnings.warn(f"This step gets plain autograd, which is slower, because {reason}.", SlowStepWarning)  # noqa: B028
+        message = f"This step function gets plain autograd, which is slower, because {reason}."
+        warnings.warn(message, SlowStepWarning, stacklevel=1)
         return outputs
-    return run.outputs()
+    return list(_forward(run, *reached))
 
 
 SCANS: dict[str, Scan] = {"fast": scan, "autograd": plain_scan}  # by the setting `gradient`
 
 
+@dataclass
 class _Run:
-    """One call of `scan`. The step is recorded anew each time, in case a global that it reads has changed."""
+    """One call of `scan`. `arrays` holds the weights, then the `parts` of the state, and then the inputs."""
 
-    def __init__(self, step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> None:
-        self.step, self.names, self.parts = step, list(weights), len(state)
-        arrays = {Stage.WEIGHTS: weights.values(), Stage.STATE: state, Stage.INPUTS: inputs}
-        self.arrays: dict[Op, Array] = {
-            argument(
-                stage, number, getval(array)[0] if stage == Stage.INPUTS else np.asarray(getval(array))
-            ): array
-            for stage, group in arrays.items()
-            for number, array in enumerate(group)
-        }
-        self.recording = self.record()
-        next_state = self.recording.results[: self.parts]
-        pairs = list(zip(self.recording.arguments_of(Stage.STATE), next_state, strict=True))
-        if any(old.shape != new.shape or not np.can_cast(old.dtype, new.dtype) for old, new in pairs):
-            raise Unrecordable("its state changes shape or loses precision")
-        if any(old.dtype != new.dtype for old, new in pairs):
-            self.__init__(step, weights, [self.arrays[old].astype(new.dtype) for old, new in pairs], inputs)  # type: ignore[misc]
-            return
-        if self.recording not in _programs:
-            if any(self.record() != self.recording for _ in range(REPEATS)):
-                raise Unrecordable("it differs from call to call, as when it draws random numbers")
-            if len(_programs) >= MAX_PROGRAMS:
-                _programs.clear()
-            _programs[self.recording] = Program(self.recording)
-        self.program = _programs[self.recording]
+    step: Step
+    names: list[str]
+    parts: int
+    arrays: list[Any]
 
     def split(self, arrays: Sequence[Any]) -> tuple[Weights, Arrays, Arrays]:
         weights, rest = arrays[: len(self.names)], arrays[len(self.names) :]
@@ -111,59 +93,79 @@ class _Run:
             state, outputs = self.step(*self.split(arrays))
             return [*state, *outputs]
 
-        wanted = [
-            isbox(a) or (op.stage == Stage.STATE and op.dtype.kind in "fc") for op, a in self.arrays.items()
-        ]
-        return record(flat_step, list(self.arrays), wanted)
+        weights, state, inputs = self.split([getval(array) for array in self.arrays])
+        if len({len(array) for array in inputs}) != 1:
+            raise Unrecordable("its inputs differ in length")
+        groups = {Stage.WEIGHTS: weights.values(), Stage.STATE: state, Stage.INPUTS: [a[0] for a in inputs]}
+        ops = [argument(stage, *pair) for stage, group in groups.items() for pair in enumerate(group)]
+        return record(flat_step, ops, list(map(isbox, self.arrays)))
 
-    def outputs(self) -> Arrays:
-        outputs = _forward(self, *(self.arrays[op] for op in self.program.reached))
-        self.arrays = {op: getval(array) for op, array in self.arrays.items()}  # no cycle through autograd
-        return list(outputs) if len(self.recording.results) != self.parts + 1 else [outputs]
+    def prepare(self) -> Arrays:
+        """Find the program, and return the arrays that it has gradients for.
 
-    def forward(self) -> Any:
-        weights, state, inputs = self.split([getval(array) for array in self.arrays.values()])
-        forward, self.backwards, rows = self.program.start(*weights.values()), [], []
+        The step is recorded at every call, because a global that it reads may have changed.
+        """
+        recording, first = self.record(), len(self.names)
+        for at, new in enumerate(recording.results[: self.parts], first):
+            old = recording.arguments[at]
+            if old.shape != new.shape or not np.can_cast(old.dtype, new.dtype):
+                raise Unrecordable("its state changes shape or loses precision")
+            if old.dtype != new.dtype:  # as when float32 zeros meet float64 weights
+                self.arrays[at] = self.arrays[at].astype(new.dtype)
+                return self.prepare()
+        if recording not in _programs:
+            if len(_programs) >= MAX_PROGRAMS:
+                _programs.clear()
+            for again in (self.record() for _ in range(REPEATS)):
+                if again != recording:
+                    _programs.pop(again, None)
+                    raise Unrecordable("it differs from call to call, as when it draws random numbers")
+            _programs[recording] = Program(recording)
+        self.program = _programs[recording]
+        reached, self.arrays = (
+            [self.arrays[at] for at in self.program.reached],
+            list(map(getval, self.arrays)),
+        )
+        return reached
+
+    def forward(self) -> Arrays:
+        weights, state, inputs = self.split(list(map(np.asarray, self.arrays)))
+        forward, self.backwards, blocks = self.program.start(*weights.values()), [], []
         for start in range(0, len(inputs[0]), self.program.block):
-            block = slice(start, start + self.program.block)
-            state, outputs, backward = forward(len(inputs[0][block]), *state, *(a[block] for a in inputs))
-            rows.append(outputs)
-            self.backwards.append((block, backward))
-        joined = _joined(rows)
-        return joined[0] if len(joined) == 1 else tuple(joined)
+            times = slice(start, start + self.program.block)
+            state, outputs, backward = forward(len(inputs[0][times]), *state, *(a[times] for a in inputs))
+            blocks.append(outputs)
+            self.backwards.append((times, backward))
+        return _joined(blocks)
 
-    def backward(self, gradient: Any) -> list[Array]:
-        """The gradient of each argument in `program.reached`."""
-        if isbox(gradient):  # the backward pass is itself being differentiated
-            return make_vjp(self.plain)([self.arrays[op] for op in self.program.reached])[0](gradient)
-        ops = self.recording.results
-        d_outputs = gradient if isinstance(gradient, tuple) else [gradient]
-        d_outputs = [np.asarray(d, op.dtype) for d, op in zip(d_outputs, ops[self.parts :], strict=True)]
-        d_state, totals, rows = [np.zeros(op.shape, op.dtype) for op in ops[: self.parts]], None, []
-        for block, backward in reversed(self.backwards):
-            d_weights, d_state, d_inputs = backward(*d_state, *(d[block] for d in d_outputs))
-            totals = d_weights if totals is None else list(map(np.add, totals, d_weights))
-            rows.append(d_inputs)
-        return [*(totals or []), *d_state, *_joined(rows[::-1])]
+    def backward(self, d_outputs: Arrays, outputs: Arrays) -> Arrays:
+        if isbox(d_outputs) or any(map(isbox, d_outputs)):  # the backward pass is itself differentiated
+            return make_vjp(self.plain)([self.arrays[at] for at in self.program.reached])[0](d_outputs)
+        d_outputs = [np.asarray(d, output.dtype) for d, output in zip(d_outputs, outputs, strict=True)]
+        d_state, totals, blocks = list(map(np.zeros_like, self.split(self.arrays)[1])), list[Array](), []
+        for times, backward in reversed(self.backwards):
+            d_weights, d_state, d_inputs = backward(*d_state, *(d[times] for d in d_outputs))
+            totals = list(map(np.add, totals, d_weights)) or d_weights
+            blocks.append(d_inputs)
+        return [*totals, *d_state, *_joined(blocks[::-1])]
 
-    def plain(self, reached: Arrays) -> Any:
-        arrays = self.arrays | dict(zip(self.program.reached, reached, strict=True))
-        outputs = plain_scan(self.step, *self.split(list(arrays.values())))
-        return outputs[0] if len(outputs) == 1 else traced_tuple(outputs)
+    def plain(self, reached: Arrays) -> Arrays:
+        arrays = dict(enumerate(self.arrays)) | dict(zip(self.program.reached, reached, strict=True))
+        return traced_list(plain_scan(self.step, *self.split(list(arrays.values()))))
 
 
 def _joined(blocks: list[Arrays]) -> Arrays:
-    return blocks[0] if len(blocks) == 1 else [np.concatenate(column) for column in zip(*blocks, strict=True)]
+    return blocks[0] if len(blocks) == 1 else list(map(np.concatenate, zip(*blocks, strict=True)))
 
 
 @primitive
-def _forward(run: _Run, *reached: Array) -> Any:
+def _forward(run: _Run, *reached: Array) -> Arrays:
     return run.forward()
 
 
-def _backward(wanted: tuple[int, ...], outputs: Any, args: tuple, kwargs: dict) -> Callable:
-    def gradients(d_outputs: Any) -> list[Array]:
-        found = args[0].backward(d_outputs)
+def _backward(wanted: tuple[int, ...], outputs: Arrays, args: tuple, kwargs: dict) -> Callable:
+    def gradients(d_outputs: Arrays) -> list[Array]:
+        found = args[0].backward(d_outputs, outputs)
         return [found[position - 1] for position in wanted]
 
     return gradients

@@ -11,14 +11,12 @@ from memrl_edu.fast.rewriting import is_basic, stage
 def schedule(state: list[Op], updates: list[Op], wanted: list[Op], known: list[Op]) -> list[list[Op]]:
     """The operations before a loop, inside it and after it. Only those that must be are inside."""
     ops = [op for op in ancestors(updates + wanted, known + state) if op.stage]
-    early, sums = set(known), set[Op]()
+    early = set(known)
     for op in ops:
-        if op.function in (sum_of_steps, sum_of_products) or sums.intersection(op.parents):
-            sums.add(op)
-        elif accepts_time_axis(op) and early.issuperset(parent for parent in op.parents if parent.stage):
+        if accepts_time_axis(op) and early.issuperset(parent for parent in op.parents if parent.stage):
             early.add(op)
     stepwise = set(
-        ancestors(updates + [op for op in ops if not (accepts_time_axis(op) or op in sums)], early)
+        ancestors(updates + [op for op in ops if not (accepts_time_axis(op) or is_summed(op))], early)
     )
     late = set(ops) - early - stepwise
     return [[op for op in ops if op in group] for group in (early, stepwise, late)]
@@ -49,7 +47,7 @@ def summed_over_time(gradient: Op) -> Op:
     A backward pass is linear in the gradient that enters it, so the sum can move up through every operation
     until one that multiplies by a value of the forward pass.
     """
-    if not gradient.stage:  # it is 0
+    if not gradient.stage:  # a weight, or zeros
         return gradient
     varying = [parent for parent in gradient.parents if parent.stage]
     if varying and all(parent.stage >= Stage.D_OUTPUTS for parent in varying):
@@ -58,6 +56,11 @@ def summed_over_time(gradient: Op) -> Op:
     if gradient.function is np.matmul and len(varying) == 2 and accepts_time_axis(gradient):
         return call(sum_of_products, *gradient.args, gradient.ndim)
     return call(sum_of_steps, gradient, gradient.shape)
+
+
+def is_summed(op: Op) -> bool:
+    """Whether a value comes after a sum over time, and so has no time axis."""
+    return any(earlier.function in (sum_of_steps, sum_of_products) for earlier in ancestors([op]))
 
 
 def sum_of_steps(steps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

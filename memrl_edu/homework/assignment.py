@@ -8,8 +8,8 @@ from pathlib import Path
 
 from memrl_edu.errors import BadInput
 from memrl_edu.homework import leaks, notebooks
+from memrl_edu.homework.columns import FIXED
 from memrl_edu.homework.editions import master_path, student_edition
-from memrl_edu.homework.marks.columns import FIXED
 from memrl_edu.homework.notebooks import Cell
 
 PUBLISHED = Path(__file__).parents[2] / "exercises" / "source"  # is there in a clone of the course

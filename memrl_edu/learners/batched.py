@@ -214,8 +214,8 @@ def loss(
 
 
 def update(
-    agent: ActorCritic, rollout: Rollout, policy: Distribution, optimiser: Any, done: float, settings: Settings,
-    rng: Generator,
+    agent: ActorCritic, rollout: Rollout, policy: Distribution, optimiser: Any, done: float,
+    settings: Settings, rng: Generator,
 ) -> Weights:  # fmt: skip
     """The weights after all the epochs on one rollout. `done` is the part of the run that has passed."""
     optimism = settings.optimism * max(0, 1 - (done / settings.optimism_until) ** 2)

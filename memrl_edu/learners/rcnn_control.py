@@ -134,11 +134,11 @@ class Settings(Checked):
     units: Annotated[int, 1, 1000] = 16
     horizon: Annotated[int, 1, 10_000] = 50
     discount: Fraction = 0.98
-    iterations: Count = 200
+    iterations: Count = 600
     learning_rate: Annotated[float, 0, 10] = 0.05
     from_starts: Annotated[int, 0, 10_000] = 16  # episodes that begin where real ones do
-    from_log: Annotated[int, 0, 10_000] = 16  # those that go on from a logged window, as the paper's all do
-    noise: Annotated[float, 0, 100] = 1.0  # times the model's errors on the log, added to its predictions
+    from_log: Annotated[int, 0, 10_000] = 112  # those that go on from a logged window, as the paper's all do
+    noise: Annotated[float, 0, 100] = 3.0  # times the model's errors on the log, added to its predictions
     spread: Annotated[float, 0, 10] = 0.5  # the standard deviation of the initial weights
     gradient: Gradient = "fast"
     optimiser: Optimiser = Adam

@@ -41,7 +41,7 @@ def step(weights: Weights, state: Array, observation: Array, decide: Decide) -> 
 
 
 def control(weights: Weights, pre_state: Array, ordered: bool = True) -> Array:
-    """Equation 2, a = f(tanh(p E + b) F), (batch, action entries). f is a softmax if actions have no order."""
+    """Equation 2, a = f(tanh(p E + b) F), (batch, action entries). For unordered actions, f is a softmax."""
     z = np.tanh(pre_state @ weights["E"] + weights["b"]) @ weights["F"]
     return np.tanh(z) if ordered else np.exp(log_softmax(z))
 

@@ -1,5 +1,6 @@
 """What a study and a claim are. A study does the work, once a seed; several claims may read its results."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,10 +21,26 @@ class Study:
 
 @dataclass(frozen=True)
 class Criterion:
-    """How a verdict follows from the values."""
+    """A claim holds if `share` of the seeds, failures counted, give a value from `low` to `high`."""
 
-    text: str
-    holds: Callable[[Values], bool]
+    bounds: str  # in words
+    low: float
+    high: float
+    share: float  # 0.5 means more than half
+
+    @property
+    def text(self) -> str:
+        """The whole criterion in words."""
+        return f"{self.bounds} on {'most' if self.share == 0.5 else f'{self.share:.0%} of'} seeds"
+
+    def passes(self, values: Values) -> int:
+        """How many seeds meet the bounds."""
+        return sum(value is not None and self.low <= value <= self.high for value in values)
+
+    def holds(self, values: Values) -> bool:
+        """The verdict."""
+        passed = self.passes(values) / len(values)
+        return passed > self.share if self.share == 0.5 else passed >= self.share
 
 
 @dataclass(frozen=True)
@@ -39,24 +56,15 @@ class Claim:
 
 
 def at_least(bound: float, share: float = 0.5) -> Criterion:
-    """Holds if `share` of the seeds, failures counted, reach `bound`."""
-    return _on_share(f"at least {bound:g}", lambda value: value >= bound, share)
+    """A lower bound."""
+    return Criterion(f"at least {bound:g}", bound, math.inf, share)
 
 
 def at_most(bound: float, share: float = 0.5) -> Criterion:
-    """Holds if `share` of the seeds, failures counted, stay within `bound`."""
-    return _on_share(f"at most {bound:g}", lambda value: value <= bound, share)
+    """An upper bound."""
+    return Criterion(f"at most {bound:g}", -math.inf, bound, share)
 
 
 def within(low: float, high: float, share: float = 0.5) -> Criterion:
-    """Holds if `share` of the seeds, failures counted, lie from `low` to `high`."""
-    text = f"exactly {low:g}" if low == high else f"{low:g} to {high:g}"
-    return _on_share(text, lambda value: low <= value <= high, share)
-
-
-def _on_share(text: str, passes: Callable[[float], bool], share: float) -> Criterion:
-    def holds(values: Values) -> bool:
-        passed = sum(value is not None and passes(value) for value in values) / len(values)
-        return passed > share if share == 0.5 else passed >= share
-
-    return Criterion(f"{text} on {'most' if share == 0.5 else f'{share:.0%} of'} seeds", holds)
+    """Both bounds."""
+    return Criterion(f"exactly {low:g}" if low == high else f"{low:g} to {high:g}", low, high, share)

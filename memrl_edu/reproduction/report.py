@@ -28,6 +28,7 @@ class Row:
     seeds: list[int]
     rule: str
     holds: bool
+    passes: int | None = None  # the seeds that meet the rule's bounds
     code: str = ""  # the fingerprint of the code and the libraries that measured it
 
     @property
@@ -113,20 +114,21 @@ def judge(claim: Claim, results: runner.Results, seeds: int | None) -> Row:
         used,
         claim.rule.text,
         bool(claim.rule.holds(values)),
+        claim.rule.passes(values),
         runner.fingerprint(),
     )
 
 
 def table(rows: Sequence[Row], brief: bool = False) -> str:
     """A Markdown table whose columns line up. A `brief` one, for a terminal, has no statements or rules."""
-    header = ["Claim", "Statement", "Paper", "Our median (range)", "Seeds", "Rule", "Verdict"]
+    header = ["Claim", "Statement", "Paper", "Our median (range)", "Seeds that pass", "Rule", "Verdict"]
     lines = [header] + [
         [
             row.claim,
             row.statement,
             "-" if row.paper is None else row.paper if isinstance(row.paper, str) else _number(row.paper),
             row.ours,
-            str(len(row.seeds)),
+            f"{'?' if row.passes is None else row.passes} of {len(row.seeds)}",
             row.rule,
             ("holds" if row.holds else "DOES NOT HOLD")
             + ("" if row.code == runner.fingerprint() else " (older code)"),

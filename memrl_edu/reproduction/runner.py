@@ -47,7 +47,7 @@ def fingerprint() -> str:
 
 
 def run(studies: Sequence[Study], runs: Path, seeds: int | None, workers: int, progress: bool) -> Results:
-    """The results of `studies`. Those that this same code left in the folder `runs` are not measured again."""
+    """The results of `studies`. Those that this same code has left in `runs` are not measured again."""
     storage.make_folder(runs / fingerprint())
     jobs = {_path(runs, study, seed): (study, seed) for study in studies for seed in seeds_of(study, seeds)}
     seconds = {path: study.seconds for path, (study, _) in jobs.items()}

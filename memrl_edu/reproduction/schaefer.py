@@ -35,8 +35,8 @@ def _table_claims(setting: str, goal: float) -> Iterator[Claim]:
     task, paper, slow = MountainCar(setting, goal), TABLE_1[setting], setting == "standard"
     name, label, main = f"rcnn/table/{setting}/{goal}", f"{setting}-{goal}", goal == GOALS[0]
     references = Study(f"rcnn-references-{label}", partial(measure.references, task), 1, 0.1)
-    published = Study(f"rcnn-published-{label}", partial(measure.published, task), 20, 10 if slow else 4)
-    ours = Study(f"rcnn-ours-{label}", partial(measure.ours, task), 20 if main else 5, 4 if slow else 1)
+    published = Study(f"rcnn-published-{label}", partial(measure.published, task), 20, 12 if slow else 6)
+    ours = Study(f"rcnn-ours-{label}", partial(measure.ours, task), 20, 3 if slow else 1)
     best, table = paper["RCNN"], paper["sweeping"]
     yield Claim(
         f"{name}/published", "Steps of the RCNN as published", best, published, "steps", at_most(best)
@@ -57,11 +57,11 @@ def _other_car_claims(setting: str) -> Iterator[Claim]:
     task, paper, slow = MountainCar(setting), TABLE_1[setting], setting == "standard"
     best, table = paper["RCNN"], paper["sweeping"]
 
-    study = Study(f"rcnn-undiscounted-{setting}", partial(measure.undiscounted, task), 3, 10 if slow else 2)
+    study = Study(f"rcnn-undiscounted-{setting}", partial(measure.undiscounted, task), 10, 12 if slow else 6)
     statement = "Steps of the RCNN as published, with equation 3's undiscounted sum"
     yield Claim(f"rcnn/readings/{setting}/undiscounted", statement, best, study, "steps", at_most(best))
 
-    study = Study(f"rcnn-coarse-{setting}", partial(measure.coarse_sweeping, task), 3, 2)
+    study = Study(f"rcnn-coarse-{setting}", partial(measure.coarse_sweeping, task), 10, 1)
     statement = "Steps of prioritised sweeping on a 30 x 30 grid, within 15% of the paper's"
     rule = within(round(0.85 * table), round(1.15 * table))
     yield Claim(f"rcnn/readings/{setting}/coarse-grid", statement, table, study, "steps", rule)
@@ -71,7 +71,7 @@ def _other_car_claims(setting: str) -> Iterator[Claim]:
     rule = at_most(110 if slow else 22, share=0.9)
     yield Claim(f"rcnn/partial/{setting}", statement, "reconstructs the state", study, "steps", rule)
 
-    study = Study(f"rcnn-log-sizes-{setting}", partial(measure.log_sizes, task), 5, 16 if slow else 3)
+    study = Study(f"rcnn-log-sizes-{setting}", partial(measure.log_sizes, task), 10, 10 if slow else 2)
     size, name = 10_000 if slow else 1000, f"rcnn/data/{setting}"
     statement = f"Steps of our recipe from {size:,} observations, where the paper uses 100,000"
     yield Claim(f"{name}/steps", statement, "data-efficient", study, f"steps {size}", at_most(best))

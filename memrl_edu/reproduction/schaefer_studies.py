@@ -101,7 +101,7 @@ def _as_published(task: MountainCar, log: logs.Log, seed: int, discount: float) 
     dynamics = rcnn_dynamics.Settings(
         units=8,
         first_past=0,
-        first_iterations=60,
+        first_iterations=150,
         iterations=10,
         spread=0.5,
         weight_decay=1e-10,
@@ -110,14 +110,14 @@ def _as_published(task: MountainCar, log: logs.Log, seed: int, discount: float) 
     control = rcnn_control.Settings(
         horizon=HORIZON[task.setting],
         discount=discount,
-        iterations=400,
+        iterations=800,
         learning_rate=0.1,
         from_starts=0,
         from_log=128,
         noise=0,
         spread=1.0,
     )
-    log, objective = mountain_car.without_crashes(task, log), mountain_car.objective(task, width=0.2)
+    log, objective = mountain_car.without_crashes(task, log), mountain_car.objective(task, width=0.12)
     return _trained(rcnn.train(log, objective, rcnn.Settings(dynamics, control), seed, ordered=True))
 
 

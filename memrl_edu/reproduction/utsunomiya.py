@@ -72,9 +72,9 @@ def figures(results: Results) -> dict[str, "Figure"]:
     return drawn | {"robot-intervention-rates": robot_figures.rates([run for run in runs if run])}
 
 
-ONLINE = Study("robot-online", partial(measure, "online"), seeds=20, seconds=9)
+ONLINE = Study("robot-online", partial(measure, "online"), seeds=20, seconds=6)
 BATCHED, NO_RECURRENCE, FLAGS_ALIKE = (
-    Study(f"robot-{name}", partial(measure, name), seeds=5, seconds=4)
+    Study(f"robot-{name}", partial(measure, name), seeds=10, seconds=3)
     for name in ("batched", "no-recurrence", "flags-alike")
 )
 USUALLY, RARELY = at_least(0.5), at_most(0.1)

@@ -1,7 +1,7 @@
 """What the instructor typed into one saved row, checked and turned into values for the ledger."""
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework.marks.columns import (
+from memrl_edu.homework.columns import (
     ADJUSTMENT,
     AWAITING,
     MAX_SCORE,

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from memrl_edu.errors import BadInput
 from memrl_edu.homework.assessing.results import Standing
+from memrl_edu.homework.columns import ADJUSTMENT, COMMENT, FIXED, LEADING, VERSION
 from memrl_edu.homework.marks import sheets, spreadsheet
-from memrl_edu.homework.marks.columns import ADJUSTMENT, COMMENT, FIXED, LEADING, VERSION
 from memrl_edu.homework.marks.ledger import Ledger, Record, WrittenRow
 from memrl_edu.homework.marks.matching import stamp
 from memrl_edu.homework.marks.merging import listing, merge

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework.marks.columns import STATUS, STUDENT, VERSION
+from memrl_edu.homework.columns import STATUS, STUDENT, VERSION
 from memrl_edu.homework.marks.ledger import Ledger, Record, WrittenRow
 from memrl_edu.homework.marks.sheets import MAIN, Sheet, tidy
 

@@ -7,7 +7,7 @@ the base was typed. If the ledger has gained another value for that cell since t
 from collections.abc import Sequence
 
 from memrl_edu.errors import BadInput
-from memrl_edu.homework.marks.columns import ADJUSTMENT, AWAITING, COMMENT, FIXED, SCORE, STATUS
+from memrl_edu.homework.columns import ADJUSTMENT, AWAITING, COMMENT, FIXED, SCORE, STATUS
 from memrl_edu.homework.marks.edits import clears_status, edits, typed_cells
 from memrl_edu.homework.marks.ledger import Entry, Ledger
 from memrl_edu.homework.marks.matching import SavedRow, match

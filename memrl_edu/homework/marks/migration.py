@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memrl_edu.homework.marks.columns import ADJUSTMENT, LEADING, SCORE, VERSION
+from memrl_edu.homework.columns import ADJUSTMENT, LEADING, SCORE, VERSION
 from memrl_edu.homework.marks.spreadsheet import number, shown, unprotect
 
 

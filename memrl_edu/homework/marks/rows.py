@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from memrl_edu.homework.assessing.results import Standing
-from memrl_edu.homework.marks.columns import ADJUSTMENT, AWAITING, COMMENT, MAX_SCORE, SCORE, STATUS, STUDENT
+from memrl_edu.homework.columns import ADJUSTMENT, AWAITING, COMMENT, MAX_SCORE, SCORE, STATUS, STUDENT
 from memrl_edu.homework.marks.ledger import Record
 from memrl_edu.homework.marks.spreadsheet import shown
 

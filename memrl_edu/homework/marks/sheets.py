@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memrl_edu.errors import BadInput
+from memrl_edu.homework.columns import ADJUSTMENT, AWAITING, COMMENT, FIXED, MAX_SCORE, STUDENT, VERSION
 from memrl_edu.homework.marks import spreadsheet
-from memrl_edu.homework.marks.columns import ADJUSTMENT, AWAITING, COMMENT, FIXED, MAX_SCORE, STUDENT, VERSION
 
 MAIN = "grades.csv"
 
