@@ -144,17 +144,6 @@ def _divide(op: Op, top: Any, bottom: Any) -> Op | None:
     return build(np.multiply, top, call(np.divide, 1, bottom))
 
 
-def _matmul(op: Op, left: Any, right: Any) -> Op | None:
-    """[x, h] @ W = x @ W[:n] + h @ W[n:], and the first of these needs no loop."""
-    if not (_edges(left) and is_matrix_of_weights(right)):
-        return None
-    total = call(np.zeros, op.shape, op.dtype)
-    for part, span in zip(left.args[0], pairwise(_edges(left)), strict=True):
-        if not _made_by(np.zeros, part):
-            total = build(np.add, total, call(np.matmul, part, call(take, right, slice(*span))))
-    return total
-
-
 def _edges(value: Any) -> list[int]:
     """Where each part of a concatenation of columns begins and ends. Empty for any other value."""
     if _made_by(np.concatenate, value) and value.args[1:] == (-1,):
@@ -234,7 +223,6 @@ RULES: dict[Any, Any] = {
     np.add: _add,
     np.multiply: _multiply,
     np.divide: _divide,
-    np.matmul: _matmul,
     np.sum: _sum,
     np.concatenate: _concatenate,
     take: _take,
