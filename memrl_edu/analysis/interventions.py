@@ -52,7 +52,7 @@ def reset(neurons: ArrayLike, run: Recording, to: ArrayLike, when: ArrayLike) ->
 
 
 def swap(neurons: ArrayLike, donor: Recording, taken: ArrayLike, when: ArrayLike) -> Intervention:
-    """At time `when`, give `neurons` the values that they had in another run, `donor`, at time `taken`."""
+    """Activation patching: at time `when`, `neurons` get their values from time `taken` of another run."""
     return overwrite(neurons, store(donor, taken), when)
 
 

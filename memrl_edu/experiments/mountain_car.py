@@ -118,7 +118,7 @@ def sweeping(task: MountainCar, observations: int, seed: int = 0, bins: int = 50
     checks.whole("observations", observations, 1, logs.MAX_DECISIONS)
     grid = Grid((LEFT_WALL, -MAX_SPEED), (RIGHT_END, MAX_SPEED), bins)
     batch = math.gcd(observations, max(1, min(20, observations * task.hold // LOGGED_EPISODE)))
-    settings = prioritised_sweeping.Settings(epsilon=0.5, discount=0.99**task.hold, batch=batch)
+    settings = prioritised_sweeping.Settings(epsilon=0.5, discount=0.99**task.hold, num_envs=batch)
     return PrioritisedSweeping(replace(task, time_limit=LOGGED_EPISODE), grid, observations, settings, seed)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -13,6 +13,12 @@ from autograd.tracer import isbox
 
 class Unrecordable(Exception):
     """The step does something that a graph cannot hold. The message says what."""
+
+    latest: ClassVar["Unrecordable | None"] = None  # so that a `try` in the step cannot hide one
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        Unrecordable.latest = self
 
 
 class Stage(IntEnum):
@@ -51,7 +57,7 @@ _OPS: WeakValueDictionary[Any, Op] = WeakValueDictionary()
 
 def argument(stage: Stage, name: Any, like: Any) -> Op:
     """An argument of the step, with the shape and dtype of `like`."""
-    like = np.asarray(like) if isinstance(like, float | np.generic) else like
+    like = np.asarray(like) if isinstance(like, int | float | np.generic) else like
     if type(like) not in (np.ndarray, Op):
         raise Unrecordable(f"one of its arguments is a {type(like).__name__}, and not an array")
     key = stage, name, like.shape, like.dtype
@@ -67,7 +73,7 @@ def call(function: Callable, *args: Any, **kwargs: Any) -> Op:
     substitute(args, parents.append)
     with np.errstate(all="ignore"):
         trial = function(*substitute(args, lambda op: np.ones(op.shape, op.dtype)), **kwargs)
-    if not isinstance(trial, np.ndarray | np.generic) or kwargs.get("out") is not None:
+    if type(trial) is Symbol or kwargs.get("out") is not None:
         raise Unrecordable(f"it passes an array to {function.__name__} by keyword")
     stage = max((parent.stage for parent in parents), default=Stage.WEIGHTS)
     return _OPS.setdefault(key, Op(function, args, kwargs, trial.shape, trial.dtype, stage, tuple(parents)))
@@ -95,7 +101,7 @@ def substitute(value: Any, replace: Callable[[Op], Any]) -> Any:
         return replace(value if isinstance(value, Op) else value.op)
     if type(value) in (tuple, list):
         return type(value)(substitute(part, replace) for part in value)
-    return value.copy() if isinstance(value, np.ndarray) else value
+    return value.copy() if type(value) is np.ndarray else value
 
 
 def ancestors(ends: Iterable[Op], known: Iterable[Op] = ()) -> list[Op]:
@@ -125,16 +131,15 @@ def cast(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 # The shape of each one's result follows from the shapes of its arguments, and never from their values.
-METHODS = "argmax argmin clip cumsum max mean min prod ravel round squeeze std sum swapaxes var"
-FUNCTIONS = {
-    getattr(np, name)
-    for name in f"""{METHODS} amax amin atleast_1d atleast_2d broadcast_to concatenate diag dot expand_dims
-    full_like moveaxis ones_like outer reshape roll tensordot tile transpose tril triu zeros_like""".split()
-}
+METHODS = "all any argmax argmin clip copy cumsum max mean min prod ravel round squeeze std sum swapaxes var"
+OTHERS = """amax amin atleast_1d atleast_2d broadcast_to concatenate diag diff dot expand_dims full_like imag
+moveaxis ones_like outer real reshape roll tensordot tile transpose tril triu zeros_like"""
+FUNCTIONS = {np.linalg.norm, *(getattr(np, name) for name in METHODS.split() + OTHERS.split())}
 OPERATORS = {
-    "add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide, "pow": np.power,
-    "matmul": np.matmul, "and": np.bitwise_and, "or": np.bitwise_or, "eq": np.equal, "ne": np.not_equal,
-    "lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal,
+    "add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide, "floordiv": np.floor_divide,
+    "mod": np.mod, "pow": np.power, "matmul": np.matmul, "and": np.bitwise_and, "or": np.bitwise_or,
+    "eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal, "gt": np.greater,
+    "ge": np.greater_equal,
 }  # fmt: skip
 IN_PLACE = "it changes an array in place"
 
@@ -188,11 +193,20 @@ class Symbol:
         return Symbol(op)
 
     __bool__ = _refusal("it has an `if` on an array's values")
-    __array__ = __float__ = __index__ = _refusal("it needs real values, as float, np.array and np.stack do")
+    __array__ = __float__ = __index__ = _refusal(
+        "it calls something that needs real values, such as float, np.array or np.stack"
+    )
     __setitem__ = _refusal(IN_PLACE)
     __neg__, __abs__, __invert__ = _method(np.negative), _method(np.absolute), _method(np.invert)
     T = property(np.transpose)
     size = property(lambda self: math.prod(self.shape))
+
+    __class__ = np.ndarray  # type: ignore[assignment]  # for a step that asks `isinstance`
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if hasattr(np.ndarray, name) and not name.startswith("_"):
+            raise Unrecordable(f"it uses an array's .{name}")
+        raise AttributeError(name)
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -25,7 +25,7 @@ from memrl_edu.tasks import robot_physics as physics
 from memrl_edu.tasks.robot import Robot
 
 SENSORS = Robot.observation_size
-MEMORY = SENSORS + 1  # a row of inputs holds the sensors, a 1 for the bias, and from here on the hidden state
+HIDDEN = SENSORS + 1  # a row of inputs holds the sensors, a 1 for the bias, and from here on the hidden state
 VANISHED = 1e-12  # smaller gradients change no float32 weight, and arithmetic on the smallest is very slow
 BLOCK = 64  # sums that are formed side by side; the paper's 13 + 1 + 50 inputs are just one block
 f32 = np.float32
@@ -50,7 +50,7 @@ class Learner:
         width = BLOCK * math.ceil(entries / BLOCK)  # rows are padded with zeros
         self.layer = _aligned_zeros(units, width)  # a row of weights for each hidden unit
         self.layer[:, :entries] = incoming
-        self.hidden, self.output = slice(MEMORY, MEMORY + units), _aligned_zeros(3, width)
+        self.hidden, self.output = slice(HIDDEN, HIDDEN + units), _aligned_zeros(3, width)
         self.output[:, self.hidden] = [weights["critic"], *weights["actor"].T]
         self.output_bias = np.concatenate([weights["critic_bias"], weights["actor_bias"]], dtype=f32)
         self.history = _aligned_zeros(rule.bptt_steps + 1, width)  # rows of inputs, the newest first
@@ -103,7 +103,7 @@ def _learn(
     robot, newest, earlier, earned = state[0], history[0], history[1:], 0.0
     outputs, d_outputs, deltas = np.empty(3, f32), np.empty(3, f32), np.empty_like(earlier)
     ahead, scratch, rates = np.zeros_like(newest), np.zeros_like(newest), np.empty_like(newest)
-    rates[:MEMORY], rates[MEMORY:] = rate, recurrent_rate
+    rates[:HIDDEN], rates[HIDDEN:] = rate, recurrent_rate
     _sense(robot, newest)
 
     for step in range(len(noises)):
@@ -119,20 +119,20 @@ def _learn(
         next_value = _sigmoid(_dot(output[0], ahead) + output_bias[0]) + CRITIC_OFFSET
         error = td.td_error(reward, outputs[0] + CRITIC_OFFSET, next_value, discount * (not won))
 
-        for k, push in enumerate((error, left * error, right * error)):  # equations 1 and 2
-            target = min(max(outputs[k] + push, -TARGET_BOUND), TARGET_BOUND)
+        for k, change in enumerate((error, left * error, right * error)):  # equations 1 and 2
+            target = min(max(outputs[k] + change, -TARGET_BOUND), TARGET_BOUND)
             d_outputs[k] = (outputs[k] - target) * _slope(outputs[k])
         _weighted_sum(d_outputs, output, scratch)
         depth = _bptt(layer, history, deltas[: age + step + 1], scratch)
 
         for j in range(len(layer)):  # a weight's gradient is its input times its unit's delta, over all times
-            _weighted_sum(deltas[:depth, MEMORY + j], earlier, scratch)
+            _weighted_sum(deltas[:depth, HIDDEN + j], earlier, scratch)
             for i in range(len(rates)):
                 layer[j, i] -= rates[i] * scratch[i]
         for k in range(3):
             output_bias[k] -= f32(rate) * d_outputs[k]
             for i in range(len(rates)):
-                output[k, i] -= f32(rate) * d_outputs[k] * newest[i] * (i >= MEMORY)
+                output[k, i] -= f32(rate) * d_outputs[k] * newest[i] * (i >= HIDDEN)
 
         earned += reward
         if won:
@@ -145,14 +145,14 @@ def _bptt(layer: Array, history: Array, deltas: Array, d_hidden: Array) -> int:
     """Fill `deltas` from the newest hidden state's gradient, backwards in time. Returns the rows filled."""
     for back in range(len(deltas)):
         if back:
-            _weighted_sum(deltas[back - 1, MEMORY : MEMORY + len(layer)], layer, d_hidden)
-        alive = 0
+            _weighted_sum(deltas[back - 1, HIDDEN : HIDDEN + len(layer)], layer, d_hidden)
+        any_left = 0
         for i in range(len(d_hidden)):
             delta = d_hidden[i] * _slope(history[back, i])
-            counts = (abs(delta) >= f32(VANISHED)) & (i >= MEMORY)
-            deltas[back, i] = delta if counts else f32(0)
-            alive |= counts
-        if not alive:
+            matters = (abs(delta) >= f32(VANISHED)) & (i >= HIDDEN)
+            deltas[back, i] = delta if matters else f32(0)
+            any_left |= matters
+        if not any_left:
             return back
     return len(deltas)
 
@@ -238,7 +238,7 @@ def _is_on(robot: Array, k: int) -> bool:
 def _elman_step(layer: Array, inputs: Array, row: Array) -> None:
     """`elman.step`, written into the hidden part of `row`. The part before it is overwritten too."""
     for j in range(len(layer)):
-        row[MEMORY + j] = _dot(layer[j], inputs)
+        row[HIDDEN + j] = _dot(layer[j], inputs)
     for i in range(len(row)):  # a loop of its own, so that it takes several units at once
         row[i] = _sigmoid(row[i])
 

@@ -54,8 +54,8 @@ class Program:
         saved = [op for op in in_forward if op in needed]
 
         code = _Writer()
-        forward = code.sweep(state, next_state, outputs + saved, inputs, "")
-        backward = code.sweep(d_state, d_earlier, d_inputs + d_weights, saved + d_outputs, "[::-1]")
+        forward = code.loop(state, next_state, outputs + saved, inputs, "")
+        backward = code.loop(d_state, d_earlier, d_inputs + d_weights, saved + d_outputs, "[::-1]")
         self.source = TEMPLATE.format(
             weights=code.names(weights, "v"),
             state=code.names(state, "r"),
@@ -83,7 +83,7 @@ class _Writer:
         self.constants: dict[str, Any] = {"np": np}
         self.nested: set[Op] = set()  # written inside their one user, so that their memory is free at once
 
-    def sweep(self, state: Ops, updates: Ops, wanted: Ops, known: Ops, order: str) -> list[str]:
+    def loop(self, state: Ops, updates: Ops, wanted: Ops, known: Ops, order: str) -> list[str]:
         """A loop in which `state` becomes `updates`, and which finds the `wanted` values at every step."""
         before, inside, after = schedule(state, updates, wanted, known)
         kept = [op for op in state + inside if op in wanted + _parents(after)]
@@ -132,8 +132,8 @@ class _Writer:
             return self.expression(arg, prefix) if arg in self.nested else self.name(arg, prefix)
         if isinstance(arg, tuple | list) and any(isinstance(part, Op) for part in arg):
             return f"[{', '.join(self.text(part, user, prefix) for part in arg)}]"
-        is_number = type(arg) in (int, float) and isinstance(user.function, np.ufunc)
-        if is_number and {parent.dtype for parent in user.parents} == {user.dtype}:
+        is_arithmetic = user.function in (np.add, np.subtract, np.multiply, np.divide)
+        if is_arithmetic and type(arg) in (int, float) and user.dtype.kind == "f":
             return self.constant(np.array(arg, user.dtype))  # or NumPy would convert it at every step
         return self.constant(arg)
 

@@ -47,9 +47,12 @@ def record(step: Callable[..., Sequence[Any]], arguments: Sequence[Op], wanted: 
         _Node.new_root(path, op) if is_wanted or (op.stage == Stage.STATE and op.dtype.kind in "fc") else None
         for op, is_wanted in zip(arguments, wanted, strict=True)
     ]
+    Unrecordable.latest = None
     with trace_stack.new_trace() as trace:
         pairs = zip(map(Symbol, arguments), starts, strict=True)
         results = step(*(new_box(symbol, trace, start) if start else symbol for symbol, start in pairs))
+    if Unrecordable.latest:
+        raise Unrecordable.latest
     ends = [result._node if isbox(result) and result._trace == trace else None for result in results]
     values = [result._value if end else result for result, end in zip(results, ends, strict=True)]
     path += [end and end.place for end in ends]
@@ -93,7 +96,10 @@ class _Node(Node):
         gradients = primitive_vjps[function](wanted, value, args, kwargs)(gradient)
         # Some rules turn float32 into float64, which is twice as slow from there on.
         pairs = zip(wanted, gradients, strict=True)
-        return [d.astype(args[n].dtype) if isinstance(d, Symbol) else d for n, d in pairs]
+        return [
+            d.astype(args[n].dtype) if type(d) is Symbol and args[n].dtype.kind == "f" else d
+            for n, d in pairs
+        ]
 
 
 def scatter(values: np.ndarray, index: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -26,7 +26,7 @@ def rewritten(ends: Sequence[Op]) -> list[Op]:
 def build(function: Any, *args: Any, **kwargs: Any) -> Op:
     """`call`, and then the function's rule. The result always keeps its shape and its dtype."""
     op = call(function, *args, **kwargs)
-    better = function in RULES and op.dtype.kind == "f" and RULES[function](op, *args, **kwargs)
+    better = RULES[function](op, *args, **kwargs) if function in RULES and op.dtype.kind == "f" else None
     if isinstance(better, Op) and (better.shape, better.dtype) == (op.shape, op.dtype):
         op = better
     if op.function in (np.add, np.multiply):
@@ -104,34 +104,23 @@ def _multiply(op: Op, *factors: Any) -> Op | None:
         gradient, factor = _factors(late)
         factor = _product(op, factor, early)
         return gradient if _is_number(factor) and factor == 1 else call(np.multiply, gradient, factor)
-    return _scaled(late, early) if _is_number(early) and stage(late) else None
+    return None
 
 
 def _product(op: Op, *factors: Any) -> Any:
     """A product in the dtype of `op`, with all its plain numbers gathered into one."""
     number, product = 1, None
     for factor in factors:
-        if _made_by(np.multiply, factor) and _is_number(factor.args[1]):
+        if _made_by(np.multiply, factor) and _is_like(op, factor) and _is_number(factor.args[1]):
             factor, number = factor.args[0], number * factor.args[1]
         if _is_number(factor):
             number *= factor
         else:
             factor = factor if _is_like(op, factor) else call(cast, factor, op.dtype)
             product = call(np.multiply, product, factor) if product else factor
-    return number if not product else product if number == 1 else call(np.multiply, product, number)
-
-
-def _scaled(value: Any, number: float) -> Op | None:
-    """number * (x @ W + b) = x @ (number * W) + number * b, if only weights have to be scaled."""
-    if not stage(value):
-        return call(np.multiply, value, number)
-    if value.dtype.kind != "f":
-        return None
-    if _made_by(np.add, value) and all(terms := [_scaled(term, number) for term in value.args]):
-        return call(np.add, *terms)
-    if _made_by(np.matmul, value) and not stage(value.args[1]):
-        return call(np.matmul, value.args[0], _scaled(value.args[1], number))
-    return None
+    if not product:
+        return number
+    return product if number == 1 else call(np.multiply, product, number)
 
 
 def _divide(op: Op, top: Any, bottom: Any) -> Op | None:
@@ -228,7 +217,7 @@ RULES: dict[Any, Any] = {
     take: _take,
     scatter: _scatter,
     np.negative: lambda op, value: build(np.multiply, -1, value),
-    np.power: lambda op, base, exponent: _is_number(exponent) and exponent == 2 and call(np.square, base),
-    np.dot: lambda op, a, b: {np.ndim(a), np.ndim(b)} <= {1, 2} and build(np.matmul, a, b),
+    np.power: lambda op, base, power: call(np.square, base) if _is_number(power) and power == 2 else None,
+    np.dot: lambda op, a, b: build(np.matmul, a, b) if {np.ndim(a), np.ndim(b)} <= {1, 2} else None,
     np.swapaxes: lambda op, array, *axes: call(np.swapaxes, array, *(a % op.ndim - op.ndim for a in axes)),
 }

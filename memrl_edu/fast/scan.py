@@ -3,6 +3,9 @@
 `plain_scan` is its meaning. docs/scan.md explains how it gets the same values and gradients sooner.
 """
 
+import gc
+import pickle
+import random
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,9 +28,8 @@ Arrays = Sequence[Array]
 Step = Callable[[Weights, Arrays, Arrays], tuple[Arrays, Arrays]]
 Scan = Callable[[Step, Weights, Arrays, Arrays], Arrays]
 
-REPEATS = 25  # a new step is recorded this often, to see whether it always does the same
 MAX_PROGRAMS = 64
-_programs: dict[Recording, Program] = {}
+_programs: dict[tuple, Program] = {}
 
 # Linux's allocator returns freed memory to the system, and fetching it again can double a gradient's time.
 # Once it has seen a large array freed, it keeps that much (see M_MMAP_THRESHOLD in `man mallopt`).
@@ -35,7 +37,7 @@ np.empty(30 * 2**20, np.uint8)
 
 
 class SlowStepWarning(UserWarning):
-    """A step cannot be recorded, so plain autograd differentiates it. The result is the same."""
+    """A step cannot be recorded, so plain autograd differentiates it."""
 
 
 def plain_scan(step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> Arrays:
@@ -60,8 +62,10 @@ def scan(step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> Arrays:
     is_first_order = all(type(box._node) is VJPNode and not isbox(box._value) for box in boxes)
     if not is_first_order or len({box._trace for box in boxes}) != 1:
         return plain_scan(step, weights, state, inputs)
+    arrays = {name: value for name, value in weights.items() if isbox(value) or type(value) is np.ndarray}
+    constants = {name: value for name, value in weights.items() if name not in arrays}
     try:
-        run = _Run(step, list(weights), len(state), [*weights.values(), *state, *inputs])
+        run = _Run(step, constants, list(arrays), len(state), [*arrays.values(), *state, *inputs])
         reached = run.prepare()
     except Exception as error:
         outputs = plain_scan(step, weights, state, inputs)  # this raises any mistake in the step itself
@@ -69,7 +73,8 @@ def scan(step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> Arrays:
         message = f"This step function gets plain autograd, which is slower, because {reason}."
         warnings.warn(message, SlowStepWarning, stacklevel=1)
         return outputs
-    return list(_forward(run, *reached))
+    outputs = _forward(run, *reached)
+    return [outputs[number] for number in range(len(outputs))]
 
 
 SCANS: dict[str, Scan] = {"fast": scan, "autograd": plain_scan}  # by the setting `gradient`
@@ -80,23 +85,34 @@ class _Run:
     """One call of `scan`. `arrays` holds the weights, then the `parts` of the state, and then the inputs."""
 
     step: Step
-    names: list[str]
+    constants: dict[str, Any]  # the weights that are not arrays
+    names: list[str]  # of the others
     parts: int
     arrays: list[Any]
 
     def split(self, arrays: Sequence[Any]) -> tuple[Weights, Arrays, Arrays]:
         weights, rest = arrays[: len(self.names)], arrays[len(self.names) :]
-        return dict(zip(self.names, weights, strict=True)), rest[: self.parts], rest[self.parts :]
+        return (
+            self.constants | dict(zip(self.names, weights, strict=True)),
+            rest[: self.parts],
+            rest[self.parts :],
+        )
 
     def record(self) -> Recording:
         def flat_step(*arrays: Any) -> list[Any]:
             state, outputs = self.step(*self.split(arrays))
+            if len(state) != self.parts:
+                raise Unrecordable(f"its state goes from {self.parts} arrays to {len(state)}")
             return [*state, *outputs]
 
-        weights, state, inputs = self.split([getval(array) for array in self.arrays])
+        weights, state, inputs = self.split(list(map(getval, self.arrays)))
         if len({len(array) for array in inputs}) != 1:
             raise Unrecordable("its inputs differ in length")
-        groups = {Stage.WEIGHTS: weights.values(), Stage.STATE: state, Stage.INPUTS: [a[0] for a in inputs]}
+        groups = {
+            Stage.WEIGHTS: map(weights.get, self.names),
+            Stage.STATE: state,
+            Stage.INPUTS: [a[0] for a in inputs],
+        }
         ops = [argument(stage, *pair) for stage, group in groups.items() for pair in enumerate(group)]
         return record(flat_step, ops, list(map(isbox, self.arrays)))
 
@@ -109,19 +125,18 @@ class _Run:
         for at, new in enumerate(recording.results[: self.parts], first):
             old = recording.arguments[at]
             if old.shape != new.shape or not np.can_cast(old.dtype, new.dtype):
-                raise Unrecordable("its state changes shape or loses precision")
+                raise Unrecordable(f"its state goes from {old.dtype}{old.shape} to {new.dtype}{new.shape}")
             if old.dtype != new.dtype:  # as when float32 zeros meet float64 weights
-                self.arrays[at] = self.arrays[at].astype(new.dtype)
+                self.arrays[at] = self.arrays[at] + np.zeros((), new.dtype)
                 return self.prepare()
-        if recording not in _programs:
+        key = recording, *_code_of(self.step)  # so that each new cell is checked, even if its graph is known
+        if key not in _programs:
             if len(_programs) >= MAX_PROGRAMS:
                 _programs.clear()
-            for again in (self.record() for _ in range(REPEATS)):
-                if again != recording:
-                    _programs.pop(again, None)
-                    raise Unrecordable("it differs from call to call, as when it draws random numbers")
-            _programs[recording] = Program(recording)
-        self.program = _programs[recording]
+            if self.record() != recording or _draws_random_numbers(self.record):
+                raise Unrecordable("it draws random numbers, or differs from call to call")
+            _programs[key] = Program(recording)
+        self.program = _programs[key]
         reached, self.arrays = (
             [self.arrays[at] for at in self.program.reached],
             list(map(getval, self.arrays)),
@@ -130,7 +145,8 @@ class _Run:
 
     def forward(self) -> Arrays:
         weights, state, inputs = self.split(list(map(np.asarray, self.arrays)))
-        forward, self.backwards, blocks = self.program.start(*weights.values()), [], []
+        forward = self.program.start(*map(weights.get, self.names))
+        self.backwards, blocks = [], []
         for start in range(0, len(inputs[0]), self.program.block):
             times = slice(start, start + self.program.block)
             state, outputs, backward = forward(len(inputs[0][times]), *state, *(a[times] for a in inputs))
@@ -140,18 +156,45 @@ class _Run:
 
     def backward(self, d_outputs: Arrays, outputs: Arrays) -> Arrays:
         if isbox(d_outputs) or any(map(isbox, d_outputs)):  # the backward pass is itself differentiated
-            return make_vjp(self.plain)([self.arrays[at] for at in self.program.reached])[0](d_outputs)
+            return self.plain_backward(dict(enumerate(d_outputs)))
         d_outputs = [np.asarray(d, output.dtype) for d, output in zip(d_outputs, outputs, strict=True)]
         d_state, totals, blocks = list(map(np.zeros_like, self.split(self.arrays)[1])), list[Array](), []
-        for times, backward in reversed(self.backwards):
-            d_weights, d_state, d_inputs = backward(*d_state, *(d[times] for d in d_outputs))
-            totals = list(map(np.add, totals, d_weights)) or d_weights
-            blocks.append(d_inputs)
-        return [*totals, *d_state, *_joined(blocks[::-1])]
+        with np.errstate(all="ignore"):
+            for times, backward in reversed(self.backwards):
+                d_weights, d_state, d_inputs = backward(*d_state, *(d[times] for d in d_outputs))
+                totals = list(map(np.add, totals, d_weights)) if totals else d_weights
+                blocks.append(d_inputs)
+        gradients = [*totals, *d_state, *_joined(blocks[::-1])]
+        if all(np.isfinite(gradient).all() for gradient in gradients):
+            return gradients
+        # This may be 0 * infinity from a value that the loss does not use, which plain autograd never visits.
+        return self.plain_backward({n: d for n, d in enumerate(d_outputs) if d.any()})
 
-    def plain(self, reached: Arrays) -> Arrays:
-        arrays = dict(enumerate(self.arrays)) | dict(zip(self.program.reached, reached, strict=True))
-        return traced_list(plain_scan(self.step, *self.split(list(arrays.values()))))
+    def plain_backward(self, d_outputs: dict[int, Array]) -> Arrays:
+        def used_outputs(reached: Arrays) -> Arrays:
+            arrays = dict(enumerate(self.arrays)) | dict(zip(self.program.reached, reached, strict=True))
+            outputs = plain_scan(self.step, *self.split(list(arrays.values())))
+            return traced_list([outputs[n] for n in d_outputs])
+
+        backward, _ = make_vjp(used_outputs)([self.arrays[at] for at in self.program.reached])
+        return backward(list(d_outputs.values()))
+
+
+def _code_of(function: Any, depth: int = 4) -> list[Any]:
+    """The code of a function, and of the functions that it wraps."""
+    function = getattr(function, "func", function)  # of a `partial`
+    inner = [cell.cell_contents for cell in getattr(function, "__closure__", None) or () if depth]
+    wrapped = [code for each in filter(callable, inner) for code in _code_of(each, depth - 1)]
+    return [getattr(function, "__code__", type(function)), *wrapped]
+
+
+def _draws_random_numbers(run: Callable) -> bool:
+    """Whether `run` moves any generator. A rare event, such as a dropout of 1%, seldom shows in a graph."""
+    kinds = {random.Random, *np.random.BitGenerator.__subclasses__()}
+    generators = [thing for thing in gc.get_objects() if type(thing) in kinds]
+    before = pickle.dumps(generators)
+    run()
+    return pickle.dumps(generators) != before
 
 
 def _joined(blocks: list[Arrays]) -> Arrays:

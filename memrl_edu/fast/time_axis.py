@@ -38,7 +38,8 @@ def accepts_time_axis(op: Op) -> bool:
         return args[1:] == (-1,) and all(stage(part) > Stage.WEIGHTS for part in args[0])
     if function is take:
         return is_basic(args[1]) and isinstance(args[1], tuple) and args[1][:1] == (...,)
-    return function in (np.sum, np.swapaxes) and {type(a) is int and a < 0 for a in args[1:]} == {True}
+    axes = args[1:] if function in (np.sum, np.swapaxes) else ()
+    return bool(axes) and all(type(axis) is int and axis < 0 for axis in axes)
 
 
 def summed_over_time(gradient: Op) -> Op:

@@ -32,11 +32,8 @@ class GymTask:
         self.source = source
         self.name = source if isinstance(source, str) else getattr(source, "__name__", "the environment")
         with self.make() as environment:
-            self.observation_space, self.action_space = (
-                environment.observation_space,
-                environment.action_space,
-            )
-            self.spec = environment.spec
+            self.observation_space = environment.observation_space
+            self.action_space, self.spec = environment.action_space, environment.spec
         size = self._flat_size()
         if observed is not None:
             checks.entries(observed, size)
@@ -63,9 +60,9 @@ class GymTask:
     def start(self, count: int, rng: Generator, first_only: bool = False) -> Episodes:
         """Begin `count` episodes, each in its own copy of the environment, or as arrays if it is ours."""
         environments = [self.make() for _ in range(count)]
-        ours = vectorised.unwrap(environments, self.observed)
+        simulation = vectorised.unwrap(environments, self.observed)
         kind = FirstEpisodes if first_only else GymEpisodes
-        return ours.start(count, rng) if ours else kind(self, environments, rng)
+        return simulation.start(count, rng) if simulation else kind(self, environments, rng)
 
     def start_trial(self, count: int, rng: Generator) -> vectorised.VectorTrial | Episodes:
         """A quicker `start`, for scoring. Nothing that follows the first episode at a place has meaning."""

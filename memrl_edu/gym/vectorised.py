@@ -27,7 +27,7 @@ class Unwrapped(Simulation):
         return self.task.draw(count, rng)
 
     def observe(self, state: Array) -> Array:
-        """The task's own, less what is hidden."""
+        """The task's own, without the hidden entries."""
         return _visible(self.task.observe(state), self.observed)
 
     def advance(self, state: Array, actions: Array) -> tuple[Array, Array, Array]:

@@ -99,11 +99,8 @@ class Collector:
         self.episodes, self.rng, self.succeeded = task.start(count, rng), rng, succeeded
         self.hidden, self.keep = np.zeros((count, units), np.float32), np.zeros(count, np.float32)
         # For each environment: the sum of rewards so far, and how its last whole episode went.
-        self.earned, self.last_return, self.last_success = (
-            np.zeros(count),
-            np.full(count, np.nan),
-            np.zeros(count),
-        )
+        self.earned, self.last_success = np.zeros(count), np.zeros(count)
+        self.last_return = np.full(count, np.nan)
 
     def collect(self, agent: ActorCritic, policy: Distribution, steps: int) -> Rollout:
         """Take `steps` steps in every environment."""
@@ -116,17 +113,17 @@ class Collector:
             step = self.episodes.step(agent.for_task(action))
             rows.append((keep, observation, self.hidden, output, action, *step))
             self._count(step)
-        keep, observations, hidden, outputs, actions, reached, *outcome = map(
-            np.array, zip(*rows, strict=True)
-        )
+        columns = map(np.array, zip(*rows, strict=True))
+        keep, observations, hidden, outputs, actions, reached, rewards, terminated, truncated = columns
 
         # A step's next value is the next row's value, except at a time limit and at the rollout's end.
-        values = agent.value(np.concatenate(hidden)).reshape(keep.shape)
-        next_values, cut = np.roll(values, -1, axis=0), outcome[-1].copy()
+        values = agent.value(hidden.reshape(keep.size, -1)).reshape(keep.shape)
+        next_values, cut = np.roll(values, -1, axis=0), truncated.copy()
         cut[-1] = True
         next_values[cut] = agent.value(agent.cell(agent.weights, hidden[cut], agent.normalise(reached[cut])))
         logs = policy.log_probability(outputs, actions)
-        return Rollout(first_hidden, keep, observations, actions, logs, values, next_values, *outcome)
+        outcomes = rewards, terminated, truncated
+        return Rollout(first_hidden, keep, observations, actions, logs, values, next_values, *outcomes)
 
     def restart(self, environment: int) -> None:
         """Between two rollouts, give up one episode and begin another."""
@@ -198,7 +195,8 @@ def loss(
     weights: Weights, cell: cells.Cell, hidden: Array, batch: Batch, policy: Distribution, settings: Settings
 ) -> Array:
     """mean(value_coef * (V - target)^2 - objective), with the hidden states recomputed from `hidden` on."""
-    states = cells.unroll(cell, weights, hidden, batch.observations, batch.keep, SCANS[settings.gradient])
+    of_cell = {name: weights[name] for name in weights if not name.startswith(heads.PREFIXES)}
+    states = cells.unroll(cell, of_cell, hidden, batch.observations, batch.keep, SCANS[settings.gradient])
     states = anp.reshape(states, (batch.keep.size, -1))  # flatten time and batch into one axis
     batch = Batch(*(array.reshape(len(states), *array.shape[2:]) for array in batch))
 
@@ -259,19 +257,11 @@ def train(
     outputs = task.actions.count if isinstance(task.actions, Discrete) else len(task.actions.low)
     weights = cells.initialise(cell, initial_weights, task.observation_size, settings.units, rng)
     weights |= heads.initial_weights(settings.units, outputs, settings.critic_bias)
-    origin = {
-        "learner": "batched",
-        "settings": describe(settings),
-        "optimiser": describe(optimiser),
-        "seed": seed,
-    }
+    origin = {"learner": "batched", "settings": describe(settings), "seed": seed}
+    origin["optimiser"], rollouts = describe(optimiser), math.ceil(settings.steps / settings.batch_size)
 
     def run(agent: ActorCritic) -> Iterator[Progress]:
-        descent, level, rollouts = (
-            optimiser(agent.weights),
-            0,
-            math.ceil(settings.steps / settings.batch_size),
-        )
+        descent, level = optimiser(agent.weights), 0
         collector = Collector(task, settings.num_envs, settings.units, rng, succeeded)
         for index in range(rollouts):
             done, steps = index / rollouts, (index + 1) * settings.batch_size

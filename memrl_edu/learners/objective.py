@@ -22,7 +22,7 @@ class Objective:
 
     `reward` is the paper's c(G h(x)). From observations, (..., entries), and the actions that led to them,
     (..., action entries), it gives rewards, (...). It is written in `autograd.numpy` and must be smooth, as
-    the policy learns from its slope alone. The actions are not rounded, and unordered ones come as shares.
+    the policy learns from its gradient. Actions are not rounded, and unordered ones come as probabilities.
 
     `judge` chooses among finished policies. From imagined observations, (time, batch, entries), it gives
     scores, (batch,). It need not be smooth. By default it is the discounted reward.
@@ -61,7 +61,7 @@ class Objective:
                 "autograd cannot differentiate the reward: write it with autograd.numpy."
             ) from error
         if not any(np.nan_to_num(slope).any() for slope in slopes):
-            raise BadInput("The reward is flat all over the log, but the policy learns from its slope alone.")
+            raise BadInput("The reward is flat all over the log, but the policy learns from its gradient.")
 
     def merit(self, agent: Rcnn, starts: Array, horizon: int, discount: float) -> float:
         """How well `agent` does in its own model, with its actions rounded as they will be in the task."""

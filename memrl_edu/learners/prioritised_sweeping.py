@@ -30,8 +30,8 @@ class Settings(Checked):
     discount: Fraction = 0.99
     sweeps: Annotated[int, 0, 10**6] = 1  # cells brought up to date after each decision
     threshold: Fraction = 1e-7  # a smaller change of value is not passed on
-    optimism: Annotated[float, -1e9, 1e9] = 0.01  # the initial Q-value, which makes the agent explore
-    batch: Count = 20  # episodes side by side, which share the table
+    initial_q: Annotated[float, -1e9, 1e9] = 0.01  # optimistic, which makes the agent explore
+    num_envs: Count = 20  # they share the table
 
 
 class Planner:
@@ -44,8 +44,8 @@ class Planner:
 
     def __init__(self, cells: int, actions: int, settings: Settings) -> None:
         self.settings = settings
-        self.q = [[settings.optimism] * actions for _ in range(cells)]
-        self.values = [settings.optimism] * cells  # each cell's best Q-value, as last passed on
+        self.q = [[settings.initial_q] * actions for _ in range(cells)]
+        self.values = [settings.initial_q] * cells  # each cell's best Q-value, as last passed on
         self.tries = [[0] * actions for _ in range(cells)]
         self.ways_in: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
         self._queue: list[tuple[float, int]] = []
@@ -95,7 +95,7 @@ class PrioritisedSweeping:
             )
         self.grid, self.settings, self._rng = grid, settings or Settings(), np.random.default_rng(seed)
         self._origin = {"learner": "prioritised sweeping", "seed": seed, "settings": asdict(self.settings)}
-        self._recorder = Recorder(task, decisions, self._rng, self.settings.batch)
+        self._recorder = Recorder(task, decisions, self._rng, self.settings.num_envs)
         self._planner = Planner(grid.size, task.actions.count, self.settings)
 
     @property
@@ -104,7 +104,7 @@ class PrioritisedSweeping:
         return self._recorder.log
 
     def __iter__(self) -> Iterator[Progress]:
-        recorder, planner, batch = self._recorder, self._planner, self.settings.batch
+        recorder, planner, batch = self._recorder, self._planner, self.settings.num_envs
         earned, since = 0.0, 0
         while recorder.taken < recorder.decisions:
             cells = self.grid.cells(recorder.observation).tolist()

@@ -74,15 +74,8 @@ class Imagination:
         rows = np.tile(rows, (*control["F"].shape[:-2], 1))
 
         agent, scan = self.frozen, SCANS[settings.gradient]
-        predictions, actions = rcnn.imagine(
-            agent.cell,
-            agent.weights | dict(control),
-            self.states[rows],
-            self.seen[rows],
-            noise,
-            agent.ordered,
-            scan,
-        )
+        weights, state, seen = agent.weights | dict(control), self.states[rows], self.seen[rows]
+        predictions, actions = rcnn.imagine(agent.cell, weights, state, seen, noise, agent.ordered, scan)
         rewards = self.objective.reward(agent.restore(predictions), agent.code.relax(actions))
         discounts = settings.discount ** np.arange(horizon, dtype=np.float32)
         return anp.dot(discounts, anp.sum(rewards, axis=-1)) / rows.shape[-1]

@@ -43,10 +43,8 @@ def cut(log: Log, moments: Array, agent: Rcnn, past: int, future: int) -> Window
     rows, episode = moments + np.arange(-past, future)[:, None], log.episode[moments]
     inside = rows.clip(log.first_rows[episode], log.last_rows[episode])
     real = (rows == inside)[..., None]
-    seen, targets = (
-        agent.standardise(log.observations[inside[: past + 1]]),
-        agent.standardise(log.outcomes[inside]),
-    )
+    seen = agent.standardise(log.observations[inside[: past + 1]])
+    targets = agent.standardise(log.outcomes[inside])
     return Windows(seen, agent.code.encode(log.actions[inside]) * real, targets, real)
 
 
@@ -91,7 +89,7 @@ class Settings(Checked):
     first_past: Annotated[int, 0, MAX_PAST] = 3  # the first stage's; 0 will do if nothing is hidden
     first_iterations: Count = 50
     windows: Annotated[int, 1, 100_000] = 1000
-    span: Annotated[float, 0.01, 100] = 1.0  # standard deviations to an input of 1; more is more linear
+    span: Annotated[float, 0.01, 100] = 1.0  # an input is divided by this many standard deviations
     spread: Annotated[float, 1e-6, 10] = 0.1  # the standard deviation of the initial weights
     weight_decay: Fraction = 1e-6
     past_errors: bool = False  # the paper also counts the errors of the past, while the state is still empty
@@ -136,7 +134,7 @@ def identify(
         seen, actions, targets, real = windows
         predictions = rcnn.predict(agent.cell, weights, seen, actions, SCANS[settings.gradient])
         first = 0 if settings.past_errors else len(seen) - 1
-        return ((predictions - targets) * real)[first:] if first else (predictions - targets) * real
+        return ((predictions - targets) * real)[first:]
 
     teacher_forcing = min(settings.first_past, settings.past), 1, 0, settings.first_iterations
     overshooting = settings.past, settings.overshoot, settings.first_iterations, settings.iterations

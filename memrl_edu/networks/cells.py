@@ -10,7 +10,7 @@ from memrl_edu import checks
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
 from memrl_edu.fast.scan import Arrays, Scan, scan
-from memrl_edu.networks import baselines, elman, gru
+from memrl_edu.networks import baselines, elman, gru, heads
 
 Cell = Callable[[Weights, Array, Array], Array]
 Initialiser = Callable[[int, int, Generator], Weights]  # of (observation entries, units, rng)
@@ -61,7 +61,7 @@ def initialise(
     if not callable(cell):
         raise BadInput(f"cell must be a step function, such as networks.gru.step, not {cell!r}.")
     weights = (initialiser or usual_initialiser(cell))(entries, units, rng)
-    if not isinstance(weights, dict) or any(name.startswith(("actor", "critic")) for name in weights):
+    if not isinstance(weights, dict) or any(name.startswith(heads.PREFIXES) for name in weights):
         raise BadInput("initial_weights must return a dict of arrays, none named 'actor' or 'critic'.")
     weights = {name: checks.finite_array(f"weights {name!r}", a, np.shape(a)) for name, a in weights.items()}
     try:

@@ -21,7 +21,7 @@ class Gaussian:
 
     def log_probability(self, mean: Array, actions: Array) -> Array:
         """-|a - mean|^2 / (2 std^2), (...). The constant term is left out, as it cancels in any ratio."""
-        return np.dot(np.square(actions - mean), np.full(mean.shape[-1], -0.5 / self.std**2, np.float32))
+        return np.square(actions - mean) @ np.full(mean.shape[-1], -0.5 / self.std**2, np.float32)
 
 
 class Categorical:

@@ -9,6 +9,7 @@ import autograd.numpy as np
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.networks.elman import sigmoid
 
+PREFIXES = ("actor", "critic")  # of the names of these weights
 CRITIC_OFFSET = 0.5  # a sigmoid output of 0 stands for a value of 0.5
 
 

@@ -116,7 +116,7 @@ def with_flag(state: Array, flag: int) -> Array:
 
 def offsets(state: Array) -> tuple[Array, Array]:
     """dx and dy from the robot to the switch, goal 1 and goal 2, each (3, *state.shape)."""
-    x, y = state["objects"].transpose(-1, -2, *range(state.ndim))
+    x, y = state["objects"].transpose(-1, -2, *range(state.ndim)).copy()  # so that robots lie side by side
     return x - state["x"], y - state["y"]
 
 

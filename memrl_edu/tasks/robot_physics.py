@@ -31,8 +31,8 @@ def move(x: Numbers, y: Numbers, heading: Numbers, left: Numbers, right: Numbers
     """
     left, right = wheel_travel(left), wheel_travel(right)
     turn = (right - left) / TRACK
-    chord = (left + right) / 2 * np.sinc(turn / (2 * np.pi))
-    direction = heading + turn / 2
+    half = turn / 2 + TINY * TINY * (turn == 0)
+    chord, direction = (left + right) / 2 * np.sin(half) / half, heading + half
     dx, dy = chord * np.cos(direction), chord * np.sin(direction)
     reach = np.maximum(np.abs(x + dx), np.abs(y + dy))
     inside = reach <= HALF_FIELD

@@ -1,5 +1,6 @@
 """`scan` gives the values and gradients of `plain_scan`, and says so when it cannot be faster."""
 
+import contextlib
 import subprocess
 import sys
 import warnings
@@ -58,6 +59,11 @@ OPERATIONS = {
     "across rows": lambda a, b, w, keep: np.tanh(a @ b.T) @ b / len(a),
     "reshape": lambda a, b, w, keep: np.reshape(np.swapaxes(a.reshape(-1, 2, 2), 1, 2), a.shape),
     "stack": lambda a, b, w, keep: np.sum(np.concatenate([a[None], np.roll(b, 1, axis=1)[None]]), axis=0),
+    "complex": lambda a, b, w, keep: np.real(np.exp(1j * w["bias"]) * (a + 1j * b)),
+    "norm": lambda a, b, w, keep: a / np.linalg.norm(2 + b, axis=1)[:, None],
+    "bools": lambda a, b, w, keep: np.where((getval(b) > 0.01) > 0.5, a, 0.0) * ((getval(keep) > 0) != 2),
+    "bytes": lambda a, b, w, keep: 0.01 * a * ((getval(b) > 0.01).astype("uint8") * 200 * 2),
+    "rounded": lambda a, b, w, keep: (0.3 * (2.1 * a).astype(int)).astype(a.dtype) * np.tanh(b),
     "constant": lambda a, b, w, keep: np.ones(a.shape, a.dtype) + np.zeros_like(b),
     "weights alone": lambda a, b, w, keep: np.tanh(w["row"] @ w["square"]) + np.zeros(a.shape, a.dtype),
 }
@@ -124,7 +130,7 @@ def test_generated_steps(lines, next_state, outputs, steps, batch, wanted, block
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(program, "BLOCK_BYTES", block_bytes)
-        patch.setattr(module, "REPEATS", 1)
+        patch.setattr(module, "_draws_random_numbers", lambda run: False)  # it is slow
         patch.setattr(module, "_programs", {})
         assert_same(step, arguments(steps, batch, parts=len(next_state)), wanted)
 
@@ -162,6 +168,12 @@ def reversed_gradient(x):
 defvjp(reversed_gradient, lambda result, x: lambda g: -g)
 
 
+def hides_its_error(w, h, x):
+    with contextlib.suppress(Exception):
+        h = h / float(getval(x).sum())
+    return h @ w["square"]
+
+
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
@@ -171,6 +183,9 @@ defvjp(reversed_gradient, lambda result, x: lambda g: -g)
         (lambda w, h, x: h @ w["square"] + np.sum(x[x > 0]), "indexes by"),
         (lambda w, h, x: h @ w["square"] + numpy.median(getval(x)), "calls median"),
         (lambda w, h, x: reversed_gradient(h) @ w["square"], "primitive of its own, reversed_gradient"),
+        (lambda w, h, x: h if np.array_equal(x, 0 * x) else h @ w["square"], "array_equal|real values"),
+        (hides_its_error, "needs real values"),
+        (lambda w, h, x: h @ w["square"] + hasattr(getval(x), "tolist"), "an array's .tolist"),
         (lambda w, h, x: np.einsum("bi,ij->bj", h, w["square"]), "calls einsum"),
     ],
 )
@@ -179,12 +194,24 @@ def test_what_cannot_be_recorded_gets_plain_autograd_and_a_reason(function, reas
         assert_same(cell(function), arguments(), tolerance=0)
 
 
-@pytest.mark.parametrize("draw", [lambda rng: rng.random(UNITS) < 0.9, lambda rng: float(rng.random() < 0.7)])
+@pytest.mark.parametrize(
+    "draw", [lambda rng: rng.random(UNITS) < 0.9, lambda rng: float(rng.random() < 0.98)]
+)
 def test_a_random_step_draws_anew_at_each_time(draw):
     rng = numpy.random.default_rng(0)
     with pytest.warns(SlowStepWarning, match="random numbers"):
-        values, _ = outcome(scan, cell(lambda w, h, x: 0 * h + draw(rng)), arguments(steps=50))
-    assert len(numpy.unique(values.reshape(50, -1), axis=0)) > 1
+        values, _ = outcome(scan, cell(lambda w, h, x: 0 * h + draw(rng)), arguments(steps=500))
+    assert len(numpy.unique(values.reshape(500, -1), axis=0)) > 1
+
+
+def test_a_random_branch_is_noticed_even_if_its_graph_is_known():
+    def layer(w, h, x):
+        return np.tanh(h @ w["square"] + x)
+
+    rng = numpy.random.default_rng(0)
+    outcome(scan, cell(layer), arguments())
+    with pytest.warns(SlowStepWarning, match="random numbers"):
+        outcome(scan, cell(lambda w, h, x: h if rng.random() < 0.001 else layer(w, h, x)), arguments())
 
 
 def test_the_reason_is_given_once():
@@ -198,6 +225,30 @@ def test_the_reason_is_given_once():
 def test_a_mistake_in_the_step_is_raised_as_it_is():
     with pytest.raises(KeyError, match="missing"):
         outcome(scan, cell(lambda w, h, x: h @ w["missing"]), arguments())
+
+
+def test_a_state_that_grows_gets_plain_autograd():
+    with pytest.warns(SlowStepWarning, match="from 1 arrays to 2"):
+        assert_same(lambda w, s, x: ([*s, h := sum(s) @ w["square"]], [h]), arguments(), tolerance=0)
+
+
+def test_questions_about_types_get_the_same_answers():
+    weights, state, inputs = arguments()
+
+    def step(w, h, x):
+        x = x / 10 if isinstance(x, np.ndarray) and np.isscalar(w["repeats"]) else x
+        return sum(h @ w["square"] for _ in range(w["repeats"])) + x
+
+    assert_same(cell(step), [weights | {"repeats": 2}, state, inputs], wanted=(1,))
+
+
+def test_an_unused_output_cannot_spoil_the_gradient():
+    def step(w, state, inputs):
+        hidden = w["a"] * (state[0] + inputs[0])
+        return [hidden], [hidden, np.sqrt(np.sum(hidden**2))]
+
+    inputs = [numpy.array([[0.0, 0], [1, 1]])]
+    assert grad(lambda a: np.sum(scan(step, {"a": a}, [np.zeros(2)], inputs)[0]))(0.5) == 2
 
 
 def test_a_state_may_count_and_may_gain_precision():

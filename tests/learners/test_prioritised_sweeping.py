@@ -10,7 +10,7 @@ from memrl_edu.tasks.mountain_car import MountainCar
 
 
 def test_a_reward_is_swept_back_one_cell_at_a_time():
-    planner = Planner(3, 1, Settings(discount=0.5, optimism=0))
+    planner = Planner(3, 1, Settings(discount=0.5, initial_q=0))
     for cell in range(3):
         planner.see(cell, 0, float(cell == 2), (cell + 1) % 3, terminated=cell == 2)
     planner.sweep(1)

@@ -9,11 +9,11 @@ from memrl_edu.learners.rcnn_dynamics import uniform_moments
 
 CANDIDATES = 20_000  # rows to choose among, so that the work does not grow with the log
 REGIONS = 64
-EARLY = 5  # an episode's first steps get an eighth more, as every episode passes through them
+EARLY = 5  # steps; these get extra weight, because every episode passes through them
 
 
 def balanced_moments(log: Log, count: int, rng: Generator) -> Array:
-    """Up to `count` rows. A log is mostly where little happens, and a model of that is wrong elsewhere."""
+    """Up to `count` rows. Most of a log is alike, and a model of that part alone is wrong elsewhere."""
     if len(log) <= count:
         return uniform_moments(log, count, rng)
     rows = rng.choice(len(log), min(len(log), max(count, CANDIDATES)), replace=False)
@@ -29,8 +29,10 @@ def balanced_moments(log: Log, count: int, rng: Generator) -> Array:
 def _regions(points: Array) -> Array:
     """Farthest-point clustering of points, (entries, count): each one's nearest centre."""
     region, distance = np.zeros(points.shape[1], int), np.full(points.shape[1], np.inf)
+    squares = np.square(points).sum(axis=0)
     for number in range(REGIONS):
-        to_centre = np.square(points - points[:, [distance.argmax()]]).sum(axis=0)
+        centre = distance.argmax()
+        to_centre = squares + squares[centre] - 2 * points[:, centre] @ points  # the squared distance
         region[to_centre < distance] = number
         distance = np.minimum(distance, to_centre)
     return region

@@ -10,8 +10,8 @@ from memrl_edu.agents.base import Agent
 from memrl_edu.arrays import Array
 from memrl_edu.learners.progress import Progress
 
-GLANCE, TRIAL = 4, 32  # episodes: a glance decides whether a full trial is worth its time
-PROOF = 128  # episodes before a run ends early, because a trial can miss an agent's rarer failures
+# Validation has three sizes, in episodes. Each is run only if the agent did well in the one before.
+QUICK, FULL, BEFORE_STOPPING = 4, 32, 128
 
 Validate = Callable[[Agent, int], Array]  # the returns of so many episodes, always from the same starts
 
@@ -24,20 +24,20 @@ def keep_best(
     The run ends early once the mean return is `enough`, with two standard errors to spare.
     """
     best: Agent | None = None
-    best_glance, best_mean, ties = -math.inf, -math.inf, 0
+    best_quick, best_mean, ties = -math.inf, -math.inf, 0
     for count, record in enumerate(stream, start=1):
         over = record.done == 1
         if over or count % every == 0:
-            glance = validate(record.agent, GLANCE).mean()
+            quick = validate(record.agent, QUICK).mean()
             # A tie says little, as when four episodes all reach the top score. The 1st, 2nd, 4th, 8th and so
-            # on get a trial, which keeps a long plateau cheap.
-            ties = 0 if glance > best_glance else ties + int(glance == best_glance)
-            if over or (glance >= best_glance and ties.bit_count() <= 1):
-                returns = validate(record.agent, TRIAL)
+            # on get a full validation, which keeps a long plateau cheap.
+            ties = 0 if quick > best_quick else ties + int(quick == best_quick)
+            if over or (quick >= best_quick and ties.bit_count() <= 1):
+                returns = validate(record.agent, FULL)
                 if _surely_reaches(returns, enough):
-                    returns = validate(record.agent, PROOF)
+                    returns = validate(record.agent, BEFORE_STOPPING)
                 if returns.mean() >= best_mean:
-                    best, best_glance, best_mean = record.agent, glance, float(returns.mean())
+                    best, best_quick, best_mean = record.agent, quick, float(returns.mean())
                     over = over or _surely_reaches(returns, enough)
         if best is not None:
             record = replace(record, agent=best, measures={**record.measures, "best return": best_mean})

@@ -43,8 +43,8 @@ class Coverage(NamedTuple):
 def measure(agent: Rcnn, log: Log, held_out: Log, starts: Array, steps: int) -> Coverage:
     """Imagine `steps` steps from `starts`, and look for each decision's nearest neighbour in `log`.
 
-    A decision is its observation, its action and the change that followed, each each standardised. It is
-    uncovered if its neighbour is further away than `NEAR`, and than for nine in ten of `held_out`.
+    A decision is its observation, its action and the change that followed, all standardised. It is uncovered
+    if the distance to its neighbour is above `NEAR`, and above nine in ten such distances of `held_out`.
     """
     from scipy.spatial import KDTree  # slow to import
 

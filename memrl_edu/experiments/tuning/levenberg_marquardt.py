@@ -23,19 +23,19 @@ def levenberg_marquardt(
     errors: Errors, weights: Weights, windows: Windows, iterations: int, decay: float, rng: Generator
 ) -> Fit:
     """As `lbfgs`, which takes over for a large problem or a cell that cannot take weights for each window."""
-    count, apart = windows.real.shape[1], Windows(*(part[:, :, None] for part in windows))  # batches of one
+    count = windows.real.shape[1]
 
-    def by_window(copies: Weights) -> Array:
-        matrices = {
-            n: W if weights[n].ndim > 1 else anp.reshape(W, (count, 1, -1)) for n, W in copies.items()
-        }
-        return anp.reshape(anp.swapaxes(errors(matrices, apart), 0, 1), (count, -1))
+    def by_window(copies: Weights, windows: Windows = windows) -> Array:
+        count, apart = windows.real.shape[1], Windows(*(part[:, :, None] for part in windows))  # batches of 1
+        copies = {n: W if weights[n].ndim > 1 else anp.reshape(W, (count, 1, -1)) for n, W in copies.items()}
+        return anp.reshape(anp.swapaxes(errors(copies, apart), 0, 1), (count, -1))
 
     def keeps_windows_apart() -> bool:
         trial = {name: np.cos(np.arange(W.size)).reshape(W.shape) / 4 for name, W in weights.items()}
+        few = Windows(*(part[:, :3] for part in windows))
         with suppress(Exception):
-            expected = np.swapaxes(errors(trial, windows), 0, 1).reshape(count, -1)
-            return np.allclose(by_window(_copies(trial, count)), expected)
+            expected = np.swapaxes(errors(trial, few), 0, 1)
+            return np.allclose(by_window(_copies(trial, len(expected)), few).ravel(), expected.ravel())
         return False
 
     if (
