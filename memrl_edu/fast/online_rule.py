@@ -53,7 +53,7 @@ class Learner:
         self.hidden, self.output = slice(HIDDEN, HIDDEN + units), _aligned_zeros(3, width)
         self.output[:, self.hidden] = [weights["critic"], *weights["actor"].T]
         self.output_bias = np.concatenate([weights["critic_bias"], weights["actor_bias"]], dtype=f32)
-        self.history = _aligned_zeros(rule.bptt_steps + 1, width)  # rows of inputs, the newest first
+        self.history = _aligned_zeros(2 * rule.bptt_steps, width)  # rows of inputs; each new one goes above
         self.constants = (
             float(rule.discount),
             float(rule.learning_rate),
@@ -79,7 +79,7 @@ class Learner:
         if type(task) is not Robot:
             raise BadInput(f"Only the plain robot task is compiled, not {type(task).__name__}.")
         self.state, self.age = start.copy(), 0
-        self.history[0] = 0
+        self.history[:] = 0
 
     def learn(self, noises: Array, size: float) -> tuple[int, float, float, bool]:
         """Take a step for each row of `noises`, times `size`, unless the episode terminates first."""
@@ -100,15 +100,17 @@ def _learn(
     layer: Array, output: Array, output_bias: Array, history: Array, state: Array, age: int,
     noises: Array, size: float, discount: float, rate: float, recurrent_rate: float,
 ) -> tuple[int, float, float, bool]:  # fmt: skip
-    robot, newest, earlier, earned = state[0], history[0], history[1:], 0.0
-    outputs, d_outputs, deltas = np.empty(3, f32), np.empty(3, f32), np.empty_like(earlier)
-    ahead, scratch, rates = np.zeros_like(newest), np.zeros_like(newest), np.empty_like(newest)
-    rates[:HIDDEN], rates[HIDDEN:] = rate, recurrent_rate
-    _sense(robot, newest)
+    robot, span, width, earned = state[0], len(history) // 2, history.shape[1], 0.0
+    outputs, d_outputs, deltas = np.empty(3, f32), np.empty(3, f32), np.empty((span, width), f32)
+    ahead, d_hidden, ones = np.zeros(width, f32), np.zeros(width, f32), np.ones(width, f32)
+    minus_rates, minus_output_rates = -f32(rate) * ones, -f32(rate) * ones
+    minus_rates[HIDDEN:], minus_output_rates[:HIDDEN] = -recurrent_rate, 0
+    _sense(robot, history[span - age % span])
 
     for step in range(len(noises)):
-        _shift(history)
-        _elman_step(layer, history[1], newest)
+        top = span - 1 - (age + step) % span
+        newest, earlier = history[top], history[top + 1 :]
+        _elman_step(layer, earlier[0], newest)
         for k in range(3):
             outputs[k] = _sigmoid(_dot(output[k], newest) + output_bias[k])
 
@@ -122,18 +124,19 @@ def _learn(
         for k, change in enumerate((error, left * error, right * error)):  # equations 1 and 2
             target = min(max(outputs[k] + change, -TARGET_BOUND), TARGET_BOUND)
             d_outputs[k] = (outputs[k] - target) * _slope(outputs[k])
-        _weighted_sum(d_outputs, output, scratch)
-        depth = _bptt(layer, history, deltas[: age + step + 1], scratch)
+        _add_product(d_outputs, output, ones, d_hidden)
+        depth = _bptt(layer, history[top:], deltas[: age + step + 1], ones, d_hidden)
 
         for j in range(len(layer)):  # a weight's gradient is its input times its unit's delta, over all times
-            _weighted_sum(deltas[:depth, HIDDEN + j], earlier, scratch)
-            for i in range(len(rates)):
-                layer[j, i] -= rates[i] * scratch[i]
+            _add_product(deltas[:depth, HIDDEN + j], earlier, minus_rates, layer[j])
         for k in range(3):
             output_bias[k] -= f32(rate) * d_outputs[k]
-            for i in range(len(rates)):
-                output[k, i] -= f32(rate) * d_outputs[k] * newest[i] * (i >= HIDDEN)
+            _add_product(d_outputs[k : k + 1], history[top:], minus_output_rates, output[k])
 
+        if top == 0:  # no room is left above, so move the rows down
+            for row in range(span):
+                for i in range(width):
+                    history[span + row, i] = history[row, i]
         earned += reward
         if won:
             return step + 1, earned, reward, True
@@ -141,15 +144,15 @@ def _learn(
 
 
 @jitable
-def _bptt(layer: Array, history: Array, deltas: Array, d_hidden: Array) -> int:
-    """Fill `deltas` from the newest hidden state's gradient, backwards in time. Returns the rows filled."""
+def _bptt(layer: Array, history: Array, deltas: Array, ones: Array, d_hidden: Array) -> int:
+    """Fill `deltas` from the newest hidden state's gradient, and leave that 0. Returns the rows filled."""
     for back in range(len(deltas)):
         if back:
-            _weighted_sum(deltas[back - 1, HIDDEN : HIDDEN + len(layer)], layer, d_hidden)
-        any_left = 0
+            _add_product(deltas[back - 1, HIDDEN : HIDDEN + len(layer)], layer, ones, d_hidden)
+        any_left = False
         for i in range(len(d_hidden)):
-            delta = d_hidden[i] * _slope(history[back, i])
-            matters = (abs(delta) >= f32(VANISHED)) & (i >= HIDDEN)
+            delta, d_hidden[i] = d_hidden[i] * _slope(history[back, i]), 0
+            matters = abs(delta) >= f32(VANISHED)
             deltas[back, i] = delta if matters else f32(0)
             any_left |= matters
         if not any_left:
@@ -158,36 +161,42 @@ def _bptt(layer: Array, history: Array, deltas: Array, d_hidden: Array) -> int:
 
 
 @jitable
-def _weighted_sum(factors: Array, rows: Array, total: Array) -> None:
-    """`factors @ rows`, written into `total`. Nearly all of the rule's arithmetic is here."""
+def _add_product(factors: Array, rows: Array, scales: Array, total: Array) -> None:
+    """`total += scales * (factors @ rows)`. Nearly all of the rule's arithmetic is here."""
     for start in range(0, len(total), BLOCK):
-        _block_sum(factors, rows, total, start)  # type: ignore[call-arg]  # numba adds an argument
+        _add_block(factors, rows, scales, total, start)  # type: ignore[call-arg]  # numba adds an argument
 
 
 @intrinsic
-def _block_sum(_: Any, factors: Any, rows: Any, total: Any, start: Any) -> tuple[Any, Callable]:
-    """`_weighted_sum` for `BLOCK` columns, in LLVM's vector type, which it maps onto any processor.
+def _add_block(_: Any, factors: Any, rows: Any, scales: Any, total: Any, start: Any) -> tuple[Any, Callable]:
+    """`_add_product` for `BLOCK` columns, in LLVM's vector type, which it maps onto any processor.
 
     Written as plain loops, this compiles well for some processors and ten times worse for others.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         block, zero = ir.VectorType(ir.FloatType(), BLOCK), context.get_constant(numba.intp, 0)
-        arrays = [context.make_array(signature.args[n])(context, builder, args[n]) for n in range(3)]
+        arrays = [context.make_array(signature.args[n])(context, builder, args[n]) for n in range(4)]
 
         def pointer(n: int, *index: Any) -> Any:
             return cgutils.get_item_pointer(context, builder, signature.args[n], arrays[n], index)
+
+        def columns(n: int, *row: Any) -> Any:
+            return builder.bitcast(pointer(n, *row, args[4]), block.as_pointer())
+
+        def add_to(target: Any, a: Any, b: Any) -> None:
+            product = builder.fmul(a, builder.load(b, align=4), flags=["contract"])
+            added = builder.fadd(builder.load(target, align=4), product, flags=["contract"])
+            builder.store(added, target, align=4)
 
         sums = cgutils.alloca_once_value(builder, block(None))
         with cgutils.for_range(builder, builder.extract_value(arrays[0].shape, 0)) as loop:
             factor = builder.insert_element(block(None), builder.load(pointer(0, loop.index)), zero)
             factor = builder.shuffle_vector(factor, factor, ir.VectorType(ir.IntType(32), BLOCK)(None))
-            row = builder.load(builder.bitcast(pointer(1, loop.index, args[3]), block.as_pointer()), align=4)
-            product = builder.fmul(factor, row, flags=["contract"])
-            builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
-        builder.store(builder.load(sums), builder.bitcast(pointer(2, args[3]), block.as_pointer()), align=4)
+            add_to(sums, factor, columns(1, loop.index))
+        add_to(columns(3), builder.load(sums), columns(2))
 
-    return numba.void(factors, rows, total, start), generate
+    return numba.void(factors, rows, scales, total, start), generate
 
 
 @jitable
@@ -196,15 +205,6 @@ def _dot(a: Array, b: Array) -> np.float32:
     for i in range(len(a)):
         total += a[i] * b[i]
     return total
-
-
-@jitable
-def _shift(history: Array) -> None:
-    """Move every row one place down."""
-    for row in range(len(history) - 1, 0, -1):
-        to, source = history[row], history[row - 1]
-        for i in range(len(to)):
-            to[i] = source[i]
 
 
 @jitable

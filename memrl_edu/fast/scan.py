@@ -60,7 +60,7 @@ def scan(step: Step, weights: Weights, state: Arrays, inputs: Arrays) -> Arrays:
     weights = {name: weights[name] for name in weights}
     boxes = list(filter(isbox, [*weights.values(), *state, *inputs]))
     is_first_order = all(type(box._node) is VJPNode and not isbox(box._value) for box in boxes)
-    if not is_first_order or len({box._trace for box in boxes}) != 1:
+    if not is_first_order or len({box._trace for box in boxes}) != 1 or len(inputs[0]) < 2:
         return plain_scan(step, weights, state, inputs)
     arrays = {name: value for name, value in weights.items() if isbox(value) or type(value) is np.ndarray}
     constants = {name: value for name, value in weights.items() if name not in arrays}

@@ -73,7 +73,7 @@ def sum_of_products(left: np.ndarray, right: np.ndarray, ndim: int) -> np.ndarra
     """The sum over time of `left[t] @ right[t]`, as one product whose inner axis holds time too."""
 
     def rows(steps: Any) -> np.ndarray:
-        by_time = np.moveaxis(steps, 0, -3) if steps.ndim > ndim > 2 else steps
+        by_time = steps.transpose(*range(1, ndim - 1), 0, -2, -1) if steps.ndim > ndim else steps
         return by_time.reshape(*steps.shape[-ndim:-2], -1, steps.shape[-1])
 
     return rows(left.mT).mT @ rows(right)

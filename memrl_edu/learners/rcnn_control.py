@@ -70,8 +70,9 @@ class Imagination:
         logged = rng.integers(windows, size=settings.from_log)
         stratified = ((np.arange(count) + rng.random(count)) * len(self.starts) / count).astype(int)
         rows = np.append(logged, windows + stratified)
-        noise = self.noise[rng.integers(windows, size=(horizon, len(rows)))]
-        rows = np.tile(rows, (*control["F"].shape[:-2], 1))
+        networks = control["F"].shape[:-2]  # all get the same episodes and the same noise
+        noise = self.noise[rng.integers(windows, size=(horizon, *(1 for _ in networks), len(rows)))]
+        rows = np.tile(rows, (*networks, 1))
 
         agent, scan = self.frozen, SCANS[settings.gradient]
         weights, state, seen = agent.weights | dict(control), self.states[rows], self.seen[rows]

@@ -115,7 +115,7 @@ picks = st.integers(0, 99)
     lines=st.lists(st.tuples(st.sampled_from(list(OPERATIONS)), picks, picks), min_size=1, max_size=7),
     next_state=st.lists(picks, min_size=1, max_size=2),
     outputs=st.lists(picks, max_size=2),
-    steps=st.sampled_from([1, 2, 5]),
+    steps=st.sampled_from([2, 3, 5]),
     batch=st.sampled_from([1, 2, UNITS, 5]),
     wanted=st.sampled_from([(0,), (0, 1, 2), (1,), (2,)]),
     block_bytes=st.sampled_from([1, 300, 2**18]),
