@@ -31,8 +31,9 @@ def move(x: Numbers, y: Numbers, heading: Numbers, left: Numbers, right: Numbers
     """
     left, right = wheel_travel(left), wheel_travel(right)
     turn = (right - left) / TRACK
-    half = turn / 2 + TINY * TINY * (turn == 0)
-    chord, direction = (left + right) / 2 * np.sin(half) / half, heading + half
+    half_turn = turn / 2 + TINY * (turn == 0)
+    chord = (left + right) / 2 * (np.sin(half_turn) / half_turn)
+    direction = heading + turn / 2
     dx, dy = chord * np.cos(direction), chord * np.sin(direction)
     reach = np.maximum(np.abs(x + dx), np.abs(y + dy))
     inside = reach <= HALF_FIELD
