@@ -25,7 +25,7 @@ TENFOLD = {
     "05": ("hidden units", "units=16,", "units=160,"),
     "06": ("layouts", "tests = robot_scores.layouts(500)", "tests = robot_scores.layouts(5000)"),
     "07": ("layouts", "starts = robot_scores.layouts(500)", "starts = robot_scores.layouts(5000)"),
-    "08": ("robots", "256 * 16,\n    episodes=256,", "2560 * 16,\n    episodes=2560,"),
+    "08": ("robots", "256 * 16,\n    num_envs=256,", "2560 * 16,\n    num_envs=2560,"),
     "09": ("decisions", "decisions=10_000", "decisions=100_000"),
     "10": ("log", "random_log(task, 5000,", "random_log(task, 50_000,"),
     "11": ("horizon", "horizon=25,", "horizon=250,"),

@@ -84,6 +84,7 @@ def _seeds(axes: Axes, values: Values, height: float, index: int, **options: Any
     fan = np.linspace(-0.14, 0.14, len(found) + 2)[1:-1]
     axes.scatter(found, height + fan, 30, colour, marker=MARKERS[index], alpha=0.6, linewidths=0, **options)
     if missing := len(values) - len(found):
+        axes.set_xmargin(0.18)  # room for the count
         place = axes.get_yaxis_transform()
         axes.text(1, height, f"{missing} failed", color=colour, ha="right", va="center", transform=place)
 
