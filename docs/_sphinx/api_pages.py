@@ -13,8 +13,12 @@ from sphinx.util.docutils import SphinxDirective
 
 import memrl_edu
 
-# The rest of these two is the machinery of single lessons and of the grader.
-ONLY = {"lessons": ["checking"], "homework": ["checking", "grading", "release", "selfcheck"]}
+# The rest of these is the machinery of scan, of single lessons and of the grader.
+ONLY = {
+    "fast": ["scan"],
+    "lessons": ["checking"],
+    "homework": ["checking", "grading", "release", "selfcheck"],
+}
 
 
 class Markdown(SphinxDirective):
@@ -52,7 +56,8 @@ def write_pages(app: Sphinx) -> None:
     pages = {"memrl_edu": ["# `memrl_edu`", *shortcuts, *map(section, plain)]}
     for name in (part.name for part in parts if part.ispkg):
         package = import_module(f"memrl_edu.{name}")
-        inside = ONLY.get(name) or [found.name for found in modules(package.__path__)]
+        every = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        inside = ONLY.get(name) or [found.name.split(".", 2)[2] for found in every if "._" not in found.name]
         sections = [section(f"{package.__name__}.{module}") for module in inside]
         opening = inspect.getdoc(package) if inside else autodoc("automodule", package.__name__)
         pages[package.__name__] = [f"# `{package.__name__}`", opening or "", *sections]

@@ -125,7 +125,9 @@ class _Writer:
         if function is np.matmul and min(map(np.ndim, op.args)) > 1 and np.shape(op.args[0])[-1] == 1:
             function = np.multiply  # an outer product
         args += [f"{key}={self.constant(value)}" for key, value in op.kwargs.items()]
-        return f"{self.constant(function)}({', '.join([*args, out] if out else args)})"
+        if out:
+            args.append(f"out={out}")
+        return f"{self.constant(function)}({', '.join(args)})"
 
     def text(self, arg: Any, user: Op, prefix: str) -> str:
         if isinstance(arg, Op):
