@@ -1,8 +1,9 @@
 """Logs: offline data, which is all that the RCNN ever sees of a task."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +18,19 @@ from memrl_edu.tasks.base import Actions, Discrete, Step, Task
 MAX_DECISIONS = 10_000_000
 
 Behaviour = Callable[[Array], Array]  # from observations, (batch, entries), to actions
+
+
+class Names(NamedTuple):
+    """What messages call each entry."""
+
+    observations: Sequence[str]
+    actions: Sequence[str]
+
+    @classmethod
+    def numbered(cls, entries: int, action_entries: int) -> "Names":
+        """For entries that have no names of their own."""
+        observations = [f"observation entry {entry}" for entry in range(entries)]
+        return cls(observations, [f"action entry {entry}" for entry in range(action_entries)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +81,11 @@ class Log:
         """How many numbers each observation has."""
         return self.observations.shape[1]
 
+    @property
+    def names(self) -> Names:
+        """The entries by number."""
+        return Names.numbered(self.observation_size, self.actions[0].size)
+
     @cached_property
     def episode(self) -> Array:
         """The number of the episode that each row belongs to."""
@@ -88,16 +107,19 @@ class Log:
         with np.errstate(over="ignore", invalid="ignore"):
             return np.sqrt((self.observations.var(axis=0) + self.outcomes.var(axis=0)) / 2)
 
-    def require_variety(self) -> None:
+    def require_variety(self, names: Names | None = None) -> None:
         """Refuse a log from which no model could tell what the actions do."""
-        for entry, std in enumerate(self.std):
+        names = names or self.names
+        for name, std, first in zip(names.observations, self.std, self.observations[0], strict=True):
             if not np.isfinite(std):
-                raise BadInput(f"Observation entry {entry} of the log is too large to compute with.")
-            if std <= 1e-10 * abs(self.observations[0, entry]):
-                raise BadInput(f"Observation entry {entry} never changes in the log, so leave it out.")
-        for entry, changes in enumerate(np.ptp(self.actions.reshape(len(self), -1), axis=0)):
+                raise BadInput(f"In the log, {name} is too large to compute with.")
+            if std <= 1e-10 * abs(first):
+                raise BadInput(f"In the log, {name} never changes, so leave it out.")
+        for name, changes in zip(
+            names.actions, np.ptp(self.actions.reshape(len(self), -1), axis=0), strict=True
+        ):
             if not changes:
-                raise BadInput(f"Action entry {entry} never changes in the log, so its effect is unknown.")
+                raise BadInput(f"In the log, {name} never changes, so its effect is unknown.")
 
     def split(self, share: float = 0.1) -> tuple["Log", "Log"]:
         """A log to fit to, and its last `share` to test on."""
@@ -111,6 +133,21 @@ class Log:
             raise BadInput("No decision of the log is left.")
         ends = self.ends | ~np.roll(keep, -1)
         return Log(self.observations[keep], self.actions[keep], self.outcomes[keep], ends[keep], self.space)
+
+    def without_dead_time(self, dead_time: Sequence[int]) -> "Log":
+        """Each action moved to the row where it arrives. `dead_time` has one number, or one for each entry.
+
+        The first rows of each episode are left out, as the log does not tell which actions arrived there.
+        """
+        if not any(dead_time):
+            return self
+        rows = np.arange(len(self))
+        sent = (rows[:, None] - np.array(dead_time)).clip(0)
+        arrived = np.take_along_axis(self.actions.reshape(len(self), -1), sent, axis=0)
+        known = rows - self.first_rows[self.episode] >= max(dead_time)
+        if not known.any():
+            raise BadInput(f"No episode of the log is longer than the dead time, {max(dead_time)} steps.")
+        return replace(self, actions=arrived.reshape(self.actions.shape)).where(known)
 
     def observing(self, entries: Sequence[int]) -> "Log":
         """The same log with only these entries of each observation."""

@@ -27,6 +27,7 @@ from memrl_edu.settings import Checked, Count, Fraction, Gradient, describe
 
 PHASE = "learning the policy"
 MAX_STARTS = 1000  # more are thinned out evenly
+MAX_OFFSET = 100  # times an entry's spread; further from 0, float32 would blur what the reward is given
 
 Ascent = Iterator[tuple[Weights, Array]]  # a control network and its imagined return, at each iteration
 
@@ -45,6 +46,9 @@ class Imagination:
     ) -> None:
         self.agent, self.objective, self.settings, self.rng = agent, objective, settings, rng
         self.frozen = replace(agent, weights=as_float32(agent.weights))
+        low, high = agent.code.bounds()
+        offsets = np.append(agent.weights["mean"] / agent.weights["scale"], low / (high - low))
+        self.needs_float64 = np.abs(offsets).max() > MAX_OFFSET
         self.starts = thinned(objective.first_observations(log), MAX_STARTS)
         seen, actions, targets, _ = cut(log, moments, agent, agent.past, 1)
         states = rcnn.recall(agent.cell, agent.weights, seen[:-1], actions[:-1])
@@ -57,7 +61,7 @@ class Imagination:
         self.changes = log.outcomes[moments] - log.observations[moments]
         self.noise = (settings.noise * (targets[-1] - predictions)).astype(np.float32)
         first = agent.standardise(self.starts)
-        self.states = np.concatenate([states, agent.first_state(first)], dtype=np.float32)
+        self.states = np.concatenate([states, agent.first_state(first)[:, : agent.units]], dtype=np.float32)
         self.seen = np.concatenate([seen[-1], first], dtype=np.float32)
 
     def mean_return(self, control: Weights, horizon: int | None = None) -> Array:
@@ -77,6 +81,8 @@ class Imagination:
         agent, scan = self.frozen, SCANS[settings.gradient]
         weights, state, seen = agent.weights | dict(control), self.states[rows], self.seen[rows]
         predictions, actions = rcnn.imagine(agent.cell, weights, state, seen, noise, agent.ordered, scan)
+        if self.needs_float64:
+            agent, actions = self.agent, actions * np.float64(1)
         rewards = self.objective.reward(agent.restore(predictions), agent.code.relax(actions))
         discounts = settings.discount ** np.arange(horizon, dtype=np.float32)
         return anp.dot(discounts, anp.sum(rewards, axis=-1)) / rows.shape[-1]
@@ -152,6 +158,7 @@ def optimise(
     moments: Array | None = None,
 ) -> Iterator[Progress]:
     """Give `agent` a new control network. Imagined episodes go on from the windows around `moments`."""
+    log = log.without_dead_time(agent.dead_time)
     require_usable(agent, log)
     objective.require_fit_for(agent, log)
     moments = uniform_moments(log, MAX_STARTS, rng) if moments is None else moments

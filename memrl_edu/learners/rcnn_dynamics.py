@@ -53,6 +53,11 @@ def uniform_moments(log: Log, count: int, rng: Generator) -> Array:
     return np.arange(len(log)) if len(log) <= count else rng.choice(len(log), count, replace=False)
 
 
+def full_moments(log: Log, future: int) -> Array:
+    """Up to 2,000 evenly spaced rows whose episodes go on for `future` decisions."""
+    return thinned(np.flatnonzero(np.arange(len(log)) + future - 1 <= log.last_rows[log.episode]), 2000)
+
+
 Errors = Callable[[Weights, Windows], Array]  # predictions minus targets, (time, batch, entries)
 Fit = Iterator[tuple[int, Weights, float]]  # the iterations done, the weights and their loss
 
@@ -123,6 +128,7 @@ def identify(
     All weights are fitted but the control network's, so a step function of your own may bring more. Any
     policy is cleared, because the pre-state that it read will mean something else.
     """
+    log = log.without_dead_time(agent.dead_time)
     require_usable(agent, log, settings.length)
     moments = settings.sampler(log, settings.windows, rng) if moments is None else moments
     agent = replace(agent, past=settings.past, origin={**agent.origin, "dynamics": describe(settings)})
@@ -155,9 +161,9 @@ def prediction_error(agent: Rcnn, log: Log, steps: int = 1) -> Array:
     Pass a log that the model was not fitted to, such as the second that `Log.split` gives.
     """
     checks.whole("steps", steps, 1, 1000)
+    log = log.without_dead_time(agent.dead_time)
     require_usable(agent, log, steps)
-    moments = np.flatnonzero(np.arange(len(log)) + steps - 1 <= log.last_rows[log.episode])
-    seen, actions, targets, _ = cut(log, thinned(moments, 2000), agent, agent.past, steps)
+    seen, actions, targets, _ = cut(log, full_moments(log, steps), agent, agent.past, steps)
     errors = (rcnn.predict(agent.cell, agent.weights, seen, actions) - targets)[agent.past :]
     return np.sqrt(np.mean(errors**2, axis=1)) * agent.weights["scale"]
 
@@ -173,5 +179,5 @@ def require_usable(agent: Rcnn, log: Log, length: int = 1) -> None:
     if lengths.max() < length:
         raise BadInput(
             f"The log is too short for the unfolding, which needs {length} decisions in a row: "
-            f"the longest episode, number {lengths.argmax()}, has {lengths.max()}."
+            f"the longest episode has {lengths.max()}."
         )

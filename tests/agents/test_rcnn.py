@@ -84,3 +84,23 @@ def test_a_file_made_with_an_own_step_function_asks_for_it(tmp_path):
 def test_bad_input_is_named(call, cause):
     with pytest.raises(BadInput, match=cause):
         call(random_agent(Discrete(3), True))
+
+
+@SPACES
+def test_with_a_dead_time_it_takes_early_what_it_would_take_without_one(space, ordered):
+    prompt = random_agent(space, ordered)
+    late = replace(prompt, dead_time=(3,))
+    path, actions = late.imagine(SEEN, 10)
+    assert np.allclose(late.predict(path[:1], actions), path[1:])
+    state = prompt.first_state(prompt.standardise(SEEN))
+    for seen in prompt.standardise(path[:3]):  # nothing arrives yet
+        state, _ = rcnn.step(prompt.weights, state, seen, rcnn.logged(np.zeros(prompt.code.size)))
+    for seen, taken_early in zip(path[3:], actions, strict=False):
+        action, state = prompt.act(seen, state)
+        assert np.allclose(action, taken_early)
+
+
+def test_entries_with_different_dead_times_arrive_as_the_model_expects():
+    agent = replace(random_agent(*CODES[-1][:2]), dead_time=(1, 4))
+    path, actions = agent.imagine(SEEN, 10)
+    assert np.allclose(agent.predict(path[:1], actions), path[1:])

@@ -81,3 +81,9 @@ def test_a_bad_episode_is_named(seen, actions, space, cause):
 def test_logs_of_different_tasks_are_not_joined():
     with pytest.raises(BadInput, match="same observation entries"):
         logs.join([two_episodes(), logs.Log.from_episodes([GOOD], [[0, 1]], Discrete(2))])
+
+
+def test_a_dead_time_moves_each_action_to_where_it_arrives_and_never_into_another_episode():
+    log = two_episodes().without_dead_time([1])
+    assert (log.observations.ravel().tolist(), log.actions.tolist()) == ([2, 3, 12], [0, 1, 1])
+    assert log.ends.tolist() == [False, True, True]

@@ -166,8 +166,8 @@ def test_a_bad_objective_is_refused_before_training(objective, cause):
             "entry 1 never",
         ),
         (lambda log: replace(log, outcomes=log.outcomes * [1e200, 1]), "entry 0 .* too large"),
-        (lambda log: replace(log, actions=log.actions * [1, 0]), "Action entry 1 never"),
-        (lambda log: log.where(np.arange(len(log)) % 5 > 0), "too short.*number 0, has 4"),
+        (lambda log: replace(log, actions=log.actions * [1, 0]), "action entry 1 never"),
+        (lambda log: log.where(np.arange(len(log)) % 5 > 0), "too short.*longest episode has 4"),
     ],
 )
 def test_a_log_that_can_teach_nothing_is_refused_before_training(spoil, cause):
