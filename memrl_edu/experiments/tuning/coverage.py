@@ -1,5 +1,6 @@
 """Whether a log covers where a policy goes. Elsewhere the model is a guess, and phase 2 exploits guesses."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,9 @@ class Coverage(NamedTuple):
         return self.uncovered <= TOLERATED
 
     def __str__(self) -> str:
-        share = f"in the model, {self.uncovered:.0%} of its decisions are unlike any that was logged"
+        share = f"{self.uncovered:.0%} of the policy's imagined decisions are unlike any that was logged"
         if self.enough:
-            return f"The log covers where the policy goes: {share}."
+            return f"{share}."
         return (
             f"The log does not cover where the policy goes: {share}, above all in {self.furthest}. "
             "The model can only guess there, so the policy may fail. Log more varied episodes, "
@@ -40,7 +41,9 @@ class Coverage(NamedTuple):
         )
 
 
-def measure(agent: Rcnn, log: Log, held_out: Log, starts: Array, steps: int) -> Coverage:
+def measure(
+    agent: Rcnn, log: Log, held_out: Log, starts: Array, steps: int, names: Sequence[str]
+) -> Coverage:
     """Imagine `steps` steps from `starts`, and look for each decision's nearest neighbour in `log`.
 
     A decision is its observation, its action and the change that followed, all standardised. It is uncovered
@@ -62,6 +65,5 @@ def measure(agent: Rcnn, log: Log, held_out: Log, starts: Array, steps: int) -> 
     distances, neighbours = tree.query(imagined / scale)
     far = distances > max(NEAR, np.quantile(tree.query(usual / scale)[0], 0.9))
     gaps = np.abs(imagined - logged[neighbours])[far] / scale
-    names = [f"observation entry {entry}" for entry in range(log.observation_size)]
-    names += [f"the change of {name}" for name in names] + ["the action"] * agent.code.size
-    return Coverage(float(far.mean()), names[gaps.sum(axis=0).argmax()])
+    parts = [*names, *(f"the change of {name}" for name in names), *["the action"] * agent.code.size]
+    return Coverage(float(far.mean()), parts[gaps.sum(axis=0).argmax()])
