@@ -29,3 +29,9 @@ def needs_instructor_extra(error: ModuleNotFoundError) -> BadInput:
     return BadInput(
         f'This needs the package {error.name}: in your clone, run pip install -e ".[instructor]".'
     )
+
+
+def one_line(error: Exception) -> str:
+    """An error's message, as a sentence."""
+    text = " ".join(str(error).split()) or type(error).__name__
+    return text if text.endswith((".", "?")) else f"{text}."

@@ -58,6 +58,7 @@ def describe(settings: Any) -> Any:
     """Settings as plain data for an agent's file. A function or a class appears by its name."""
     if isinstance(settings, Checked):
         return {name: describe(value) for name, value in vars(settings).items()}
+    settings = getattr(settings, "func", settings)  # of a `partial`
     return getattr(settings, "__name__", type(settings).__name__) if callable(settings) else settings
 
 

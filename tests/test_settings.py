@@ -116,4 +116,4 @@ def test_a_description_is_plain_data_that_names_its_functions():
         "model": {"units": 4, "weight_decay": 0.1, "gradient": "fast", "loss": "abs"},
         "policy": {"units": 8, "bounded": False, "gradient": "fast"},
     }
-    assert describe(Model(loss=partial(abs)))["loss"] == "partial"
+    assert describe(Model(loss=partial(abs)))["loss"] == "abs"

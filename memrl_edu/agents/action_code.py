@@ -9,17 +9,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from memrl_edu import checks
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.tasks.base import Actions, Continuous, Discrete
+from memrl_edu.tasks.base import Continuous, Discrete, MultiDiscrete
 
-
-@dataclass(frozen=True)
-class MultiDiscrete:
-    """Actions are integers of shape (batch, entries). Entry i runs from 0 to `counts[i] - 1`."""
-
-    counts: tuple[int, ...]
-
-
-Space = Actions | MultiDiscrete
+Space = Discrete | MultiDiscrete | Continuous
 
 
 @dataclass(frozen=True)
@@ -35,7 +27,7 @@ class ActionCode:
     def __post_init__(self) -> None:
         if not isinstance(self.space, Space):
             raise BadInput(f"Actions must be Discrete, MultiDiscrete or Continuous, not {self.space!r}.")
-        if isinstance(self.space, Discrete) and self.space.start:
+        if not isinstance(self.space, Continuous) and np.any(self.space.start):
             raise BadInput(f"The RCNN needs discrete actions that count from 0, not from {self.space.start}.")
         if isinstance(self.space, Continuous) and not self.ordered:
             raise BadInput("Continuous actions always have an order.")

@@ -1,11 +1,15 @@
 """What every agent offers."""
 
 from collections.abc import Callable
+from dataclasses import astuple, replace
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from memrl_edu.arrays import Array, Weights
+from memrl_edu.errors import BadInput
+from memrl_edu.tasks.base import Task
 
 # Anything that maps (observations, memory) to (actions, memory), such as an agent's `act`.
 Policy = Callable[[Array, Any], tuple[Array, Any]]
@@ -27,3 +31,29 @@ class Agent(Protocol):
 
         `state` is None at the start of an episode.
         """
+
+
+def in_double_precision(agent: Any) -> Policy:
+    """The agent's `act`, for exact analysis. If it reads the previous reward, that is always 0."""
+    agent = replace(agent, weights={name: array.astype(float) for name, array in agent.weights.items()})
+    if getattr(agent, "previous_reward", False):
+        return lambda observations, state: agent.act(observations, state, np.zeros(len(observations)))
+    return agent.act
+
+
+def require_fit(agent: Any, task: Task) -> None:
+    """Refuse a task whose observations or actions are not the agent's. Bounds may differ by rounding."""
+    size, actions = (
+        getattr(agent, "observation_size", task.observation_size),
+        getattr(agent, "actions", task.actions),
+    )
+    ours, theirs = (np.hstack(astuple(space)).astype(np.float32) for space in (actions, task.actions))
+    if (
+        size != task.observation_size
+        or type(actions) is not type(task.actions)
+        or not np.array_equal(ours, theirs)
+    ):
+        raise BadInput(
+            f"The agent sees {size} entries and has the actions {actions}, "
+            f"but the task shows {task.observation_size} and takes {task.actions}."
+        )

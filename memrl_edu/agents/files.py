@@ -5,13 +5,14 @@
 | `format_version` | an integer |
 | `description` | JSON: the kind of agent, its cell's name, and its other fields, `origin` among them |
 | `weights/NAME` | one array of weights each |
+| `fingerprint` | for a user's own cell, its states on fixed inputs, by which `load` knows it again |
 """
 
 import json
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,20 +20,19 @@ from typing import Any
 import numpy as np
 
 from memrl_edu import checks, storage
-from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.agents.actor_critic import ActorCritic
-from memrl_edu.agents.base import Agent
+from memrl_edu.agents.base import Agent, in_double_precision
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.agents.table import Grid, Table
+from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.networks import cells, elman, rcnn
-from memrl_edu.tasks.base import Continuous, Discrete
+from memrl_edu.networks import cell_names, cells, rcnn
+from memrl_edu.tasks.base import Continuous, Discrete, MultiDiscrete
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it only adds to version 1
 MAX_BYTES = 256 * 2**20  # unpacked; the robot's network takes 14 kB
 KINDS: dict[str, Any] = {"actor-critic": ActorCritic, "rcnn": Rcnn, "table": Table}
-CELLS: dict[str, Callable] = {"elman": elman.step, "rcnn": rcnn.step}
-CELLS |= {name: cell for name, (cell, _) in cells.SHIPPED.items()}
+CELLS: dict[str, Callable] = {"rcnn": rcnn.step} | {name: cell for name, (cell, _) in cells.SHIPPED.items()}
 
 
 def save(agent: Agent, path: str | PathLike[str]) -> None:
@@ -42,17 +42,21 @@ def save(agent: Agent, path: str | PathLike[str]) -> None:
     for name, array in agent.weights.items():
         checks.finite_array(f"weights {name!r}", array, np.shape(array))
     entries: dict[str, Any] = {f"weights/{name}": array for name, array in agent.weights.items()}
-    description = json.dumps(_describe(agent), default=lambda array: array.tolist())
+    description = _describe(agent)
+    if description.get("cell", "") is None and np.array_equal(
+        states := _fingerprint(agent), _fingerprint(agent)
+    ):
+        entries["fingerprint"] = states  # a cell that draws random numbers has none
     with storage.atomic_write(path) as file:
-        np.savez(file, format_version=FORMAT_VERSION, description=description, **entries)
+        np.savez(file, format_version=FORMAT_VERSION, description=_as_json(description), **entries)
 
 
-def load(path: str | PathLike[str], cell: Callable | None = None) -> Agent:
+def load(path: str | PathLike[str], cell: Callable | str | None = None) -> Agent:
     """Read any learner's agent file. One that was trained with your own step function needs it as `cell`."""
     path = Path(path)
     entries = _read(path)
     try:
-        return _build(entries, cell)
+        return _build(entries, None if cell is None else cell_names.resolve(cell)[0])
     except BadInput as error:
         raise BadInput(f"Cannot load '{path}': {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -67,6 +71,19 @@ def require_replaceable(path: Path) -> None:
             _read(path)
         except BadInput:
             raise BadInput(f"Will not overwrite '{path}', which is not a readable agent file.") from None
+
+
+def can_record(value: Any) -> bool:
+    """Whether a file gives `value` back: numbers, text, and lists and dicts of them. Tuples become lists."""
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and can_record(part) for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return all(map(can_record, value))
+    return value is None or isinstance(value, str | int | float | np.integer | np.floating | np.bool_)
+
+
+def _as_json(description: dict[str, Any]) -> str:
+    return json.dumps(description, default=lambda array: array.tolist())
 
 
 def _describe(agent: Any) -> dict[str, Any]:
@@ -126,16 +143,47 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
         return Table(weights, grid, **description)
     name, actions = description.pop("cell"), description.pop("actions")
     if name is None and cell is None:
-        raise BadInput("it was trained with your own step function, so pass that as load(path, cell=...).")
+        raise BadInput(
+            "it was trained with your own step function, so pass that as cell=... (--cell MODULE:FUNCTION)."
+        )
     if "count" in actions:
         description["actions"] = Discrete(**actions)
     elif "counts" in actions:
-        description["actions"] = MultiDiscrete(tuple(actions["counts"]))
+        start = actions.get("start", 0)
+        description["actions"] = MultiDiscrete(tuple(actions["counts"]), start and tuple(start))
     else:
         description["actions"] = Continuous(tuple(actions["low"]), tuple(actions["high"]))
-    agent = KINDS[kind](weights=weights, cell=cell or CELLS[name], **description)
+    agent = KINDS[kind](weights=weights, cell=CELLS[name] if name else cell, **description)
     checks.whole("observation_size", agent.observation_size, 1, MAX_BYTES // 8)
     _, memory = agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if shapes disagree
     if isinstance(agent, ActorCritic):
         agent.value(memory)
+    if cell and name:
+        _require_same_cell(replace(agent, cell=cell), _fingerprint(agent), f"the cell {name!r}")
+    elif "fingerprint" in entries:
+        _require_same_cell(agent, entries["fingerprint"], "another step function")
     return agent
+
+
+def _require_same_cell(agent: Any, fingerprint: Array, original: str) -> None:
+    try:
+        is_same = np.allclose(_fingerprint(agent), fingerprint, rtol=1e-4, atol=1e-5, equal_nan=True)
+    except Exception:  # it needs other weights
+        is_same = False
+    if not is_same:
+        raise BadInput(f"it was trained with {original}, which computes other states than this cell does.")
+
+
+def _fingerprint(agent: Any) -> Array:
+    """The states of four short episodes, in double precision so that every processor agrees on them."""
+    policy = in_double_precision(agent)
+    inputs = 2 * np.sin(np.arange(5 * 4 * agent.observation_size) ** 2.0).reshape(5, 4, -1)
+    if "observation_mean" in agent.weights:  # so that they are of the size that the cell knows
+        entries = slice(agent.observation_size)
+        inputs = (
+            agent.weights["observation_mean"][entries] + agent.weights["observation_scale"][entries] * inputs
+        )
+    state = None
+    for seen in inputs:
+        _, state = policy(seen, state)
+    return np.asarray(state)

@@ -1,19 +1,21 @@
 """A Gymnasium observation space as plain data, so that a saved agent can read its task's observations."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from memrl_edu.arrays import Array
-from memrl_edu.errors import BadInput
+from memrl_edu.tasks.base import Discrete, MultiDiscrete
 
 Description = dict[str, Any]
 
 
-def describe(space: spaces.Space) -> Description | None:
+def describe(space: Any) -> Description | None:
     """All that flattening needs to know, or None for a kind of space that we cannot record."""
+    from gymnasium import spaces  # slow to import, and a saved agent does without it
+
     match space:
         case spaces.Box() | spaces.MultiBinary():
             return {"shape": list(space.shape)}
@@ -30,33 +32,24 @@ def describe(space: spaces.Space) -> Description | None:
     return None
 
 
-def flatten(description: Description, observations: Iterable[Any]) -> Array:
-    """Rows of numbers, (batch, entries), from an observation for each episode, as the task gave it."""
-    try:
-        space = _rebuild(description)
-        rows = [_in_order(description, observation) for observation in observations]
-        if all(row in space for row in rows):
-            return np.array([spaces.flatten(space, row) for row in rows])
-    except (LookupError, TypeError, ValueError):
-        pass
-    raise BadInput(
-        f"observations must hold one for each episode, flattened or else of the form {description}."
-    )
-
-
-def _rebuild(description: Description) -> spaces.Space:
+def flatten(description: Description, observations: Sequence[Any]) -> Array:
+    """What `gymnasium.spaces.flatten` gives, but for a whole batch at once: (batch, entries)."""
+    if "parts" in description:
+        if "keys" in description:
+            observations = [[observation[key] for key in description["keys"]] for observation in observations]
+        columns = zip(description["parts"], zip(*observations, strict=True), strict=True)
+        return np.concatenate([flatten(part, column) for part, column in columns], axis=1)
+    rows = np.array(observations, np.float32).reshape(len(observations), -1)
+    size = math.prod(description["shape"]) if "shape" in description else np.size(description["start"])
+    if rows.shape[1] != size:
+        raise ValueError(f"its observation has {rows.shape[1]} entries, but its space has {size}")
     if "shape" in description:
-        return spaces.Box(-np.inf, np.inf, description["shape"], np.float64)
+        return rows
     if "count" in description:
-        return spaces.Discrete(description["count"], start=description["start"])
-    if "counts" in description:
-        return spaces.MultiDiscrete(description["counts"], start=description["start"])
-    return spaces.Tuple(map(_rebuild, description["parts"]))
-
-
-def _in_order(description: Description, observation: Any) -> Any:
-    """An observation as a member of the rebuilt space, in which every dict has become a tuple."""
-    if "parts" not in description:
-        return np.asarray(observation, float if "shape" in description else None)
-    parts = [observation[key] for key in description["keys"]] if "keys" in description else observation
-    return tuple(_in_order(*pair) for pair in zip(description["parts"], parts, strict=True))
+        one_hot = Discrete(**description).encode(rows[:, 0])
+    else:
+        counts, start = (tuple(np.ravel(description[key])) for key in ("counts", "start"))
+        one_hot = MultiDiscrete(counts, start).encode(rows)
+    if np.count_nonzero(one_hot) != rows.size:
+        raise ValueError(f"its observation {observations[one_hot.sum(axis=1).argmin()]} is not in its space")
+    return one_hot.astype(np.float32)

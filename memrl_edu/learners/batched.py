@@ -23,10 +23,12 @@ from memrl_edu.fast.scan import SCANS
 from memrl_edu.learners.adam import Adam, Optimiser, annealed, clip_gradient_norm
 from memrl_edu.learners.progress import Progress, require_finite
 from memrl_edu.learners.td import td_error
-from memrl_edu.networks import cells, elman, heads
-from memrl_edu.networks.distributions import Categorical, Distribution, Gaussian
+from memrl_edu.networks import cells, elman, heads, layers
+from memrl_edu.networks.distributions import Categorical, Distribution, Gaussian, MultiCategorical, masked
 from memrl_edu.settings import Checked, Count, Factor, Fraction, Gradient, describe
-from memrl_edu.tasks.base import Discrete, Step, Task
+from memrl_edu.tasks.base import Actions, Continuous, Discrete, Step, Task, action_mask
+
+MAX_ROLLOUT = 50_000_000  # numbers in all the states of one rollout
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Settings(Checked):
     minibatches: Count = 1  # updates in a pass
 
     units: Annotated[int, 1, 2048] = 64
+    encoder_units: Annotated[int, 0, 2048] = 0  # of a tanh layer before the cell, if any
+    head_layers: Annotated[int, 0, 10] = 0  # ReLU layers after the cell
+    head_units: Annotated[int, 1, 2048] = 128
     bounded: bool = False  # the paper's sigmoid output units, not linear ones
     critic_bias: Annotated[float, -1000, 1000] = 0.0  # at the start
     gradient: Gradient = "fast"
@@ -61,7 +66,7 @@ class Settings(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.whole("num_envs x rollout_steps x units", self.batch_size * self.units, 1, 50_000_000)
+        checks.whole("num_envs x rollout_steps x units", self.batch_size * self.units, 1, MAX_ROLLOUT)
         checks.whole("minibatches", self.minibatches, 1, self.num_envs)
 
     @property
@@ -73,9 +78,10 @@ class Settings(Checked):
 class Rollout(NamedTuple):
     """On-policy experience. All arrays but the first are (time, batch, ...)."""
 
-    first_hidden: Array  # (batch, units): the hidden state that the last rollout left
+    first_hidden: Array  # (batch, state size): the state that the last rollout left
     keep: Array  # 0 at the first step of an episode, 1 elsewhere
     observations: Array
+    action_masks: Array  # empty if the task has none
     actions: Array  # as sampled, before they are scaled or clipped for the task
     log_probabilities: Array
     values: Array
@@ -94,10 +100,10 @@ class Collector:
     """Collects rollouts. Episodes and hidden states carry on from one rollout to the next."""
 
     def __init__(
-        self, task: Task, count: int, units: int, rng: Generator, succeeded: Callable = ends_with_reward
+        self, task: Task, count: int, state_size: int, rng: Generator, succeeded: Callable = ends_with_reward
     ) -> None:
         self.episodes, self.rng, self.succeeded = task.start(count, rng), rng, succeeded
-        self.hidden, self.keep = np.zeros((count, units), np.float32), np.zeros(count, np.float32)
+        self.hidden, self.keep = np.zeros((count, state_size), np.float32), np.zeros(count, np.float32)
         # For each environment: the sum of rewards so far, and how its last whole episode went.
         self.earned, self.last_success = np.zeros(count), np.zeros(count)
         self.last_return = np.full(count, np.nan)
@@ -106,24 +112,24 @@ class Collector:
         """Take `steps` steps in every environment."""
         first_hidden, rows = self.hidden, []
         for _ in range(steps):
-            observation, keep = self.episodes.observation, self.keep
-            self.hidden = agent.cell(agent.weights, self.hidden * keep[:, None], agent.normalise(observation))
-            output = heads.actor(agent.weights, self.hidden, agent.bounded)
+            observation, mask, keep = self.episodes.observation, action_mask(self.episodes), self.keep
+            self.hidden = agent.advance(self.hidden * keep[:, None], observation)
+            output = masked(agent.actor(self.hidden), mask)
             action = policy.sample(output, self.rng)
             step = self.episodes.step(agent.for_task(action))
-            rows.append((keep, observation, self.hidden, output, action, *step))
+            rows.append((keep, observation, mask, self.hidden, output, action, *step))
             self._count(step)
         columns = map(np.array, zip(*rows, strict=True))
-        keep, observations, hidden, outputs, actions, reached, rewards, terminated, truncated = columns
+        keep, seen, masks, hidden, outputs, actions, reached, rewards, terminated, truncated = columns
 
         # A step's next value is the next row's value, except at a time limit and at the rollout's end.
         values = agent.value(hidden.reshape(keep.size, -1)).reshape(keep.shape)
         next_values, cut = np.roll(values, -1, axis=0), truncated.copy()
         cut[-1] = True
-        next_values[cut] = agent.value(agent.cell(agent.weights, hidden[cut], agent.normalise(reached[cut])))
+        next_values[cut] = agent.value(agent.advance(hidden[cut], reached[cut]))
         logs = policy.log_probability(outputs, actions)
         outcomes = rewards, terminated, truncated
-        return Rollout(first_hidden, keep, observations, actions, logs, values, next_values, *outcomes)
+        return Rollout(first_hidden, keep, seen, masks, actions, logs, values, next_values, *outcomes)
 
     def restart(self, environment: int) -> None:
         """Between two rollouts, give up one episode and begin another."""
@@ -157,6 +163,7 @@ class Batch(NamedTuple):
 
     keep: Array
     observations: Array
+    action_masks: Array
     actions: Array
     log_probabilities: Array  # of the actions, under the policy that took them
     advantages: Array  # standardised
@@ -175,10 +182,8 @@ def make_batch(rollout: Rollout, agent: ActorCritic, optimism: float, settings: 
     advantages = np.where(advantages < 0, (1 - optimism) * advantages, advantages).astype(np.float32)
     standardised = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     targets = (rollout.values + advantages) / agent.weights.get("value_scale", 1)
-    observations = agent.normalise(rollout.observations)
-    return Batch(
-        rollout.keep, observations, rollout.actions, rollout.log_probabilities, standardised, targets
-    )
+    seen, choices = agent.normalise(rollout.observations), (rollout.actions, rollout.log_probabilities)
+    return Batch(rollout.keep, seen, rollout.action_masks, *choices, standardised, targets)
 
 
 def clipped_objective(ratio: Array, advantage: Array, clip: float) -> Array:
@@ -195,20 +200,27 @@ def loss(
     weights: Weights, cell: cells.Cell, hidden: Array, batch: Batch, policy: Distribution, settings: Settings
 ) -> Array:
     """mean(value_coef * (V - target)^2 - objective), with the hidden states recomputed from `hidden` on."""
-    of_cell = {name: weights[name] for name in weights if not name.startswith(heads.PREFIXES)}
-    states = cells.unroll(cell, of_cell, hidden, batch.observations, batch.keep, SCANS[settings.gradient])
-    states = anp.reshape(states, (batch.keep.size, -1))  # flatten time and batch into one axis
-    batch = Batch(*(array.reshape(len(states), *array.shape[2:]) for array in batch))
+    of_cell = {name: weights[name] for name in weights if not name.startswith(cells.RESERVED)}
+    keep, batch = (
+        batch.keep,
+        Batch(*(a.reshape(batch.keep.size, *a.shape[2:]) for a in batch)),
+    )  # one row a step
+    inputs = anp.reshape(layers.encode(weights, batch.observations), (*keep.shape, -1))
+    states = cells.unroll(cell, of_cell, hidden, inputs, keep, SCANS[settings.gradient])
+    features = layers.features(weights, anp.reshape(states, (keep.size, -1)))
 
-    outputs = heads.actor(weights, states, settings.bounded)
-    ratio = anp.exp(policy.log_probability(outputs, batch.actions) - batch.log_probabilities)
-    objective = clipped_objective(ratio, batch.advantages, settings.clip)
-    if isinstance(policy, Categorical):
+    unmasked = heads.actor(weights, features, settings.bounded)
+    outputs = masked(unmasked, batch.action_masks)
+    logs = policy.log_probability(outputs, batch.actions)
+    objective = clipped_objective(anp.exp(logs - batch.log_probabilities), batch.advantages, settings.clip)
+    if batch.action_masks.size:  # add log P(an allowed action), so that the agent can also act with no mask
+        objective = objective + policy.log_probability(unmasked, batch.actions) - logs
+    if not isinstance(policy, Gaussian):
         objective = objective + settings.entropy_coef * policy.entropy(outputs)
     elif not settings.bounded:  # a mean far outside the action's range would stop the exploration
         objective = objective - settings.action_penalty * anp.sum(anp.square(outputs), axis=-1)
-    error = heads.critic(weights, states, settings.bounded) - batch.value_targets
-    return anp.sum(settings.value_coef * anp.square(error) - objective) / len(states)
+    error = heads.critic(weights, features, settings.bounded) - batch.value_targets
+    return anp.sum(settings.value_coef * anp.square(error) - objective) / keep.size
 
 
 def update(
@@ -228,8 +240,32 @@ def update(
             gradient = grad(loss)(
                 weights, agent.cell, rollout.first_hidden[rows], minibatch, policy, settings
             )
-            weights = optimiser.descend(weights, clip_gradient_norm(gradient, 1.0), rates)
+            weights = weights | optimiser.descend(weights, clip_gradient_norm(gradient, 1.0), rates)
     return weights
+
+
+def untrained(
+    task: Task, settings: Settings, cell: cells.Cell, initialiser: cells.Initialiser | None, rng: Generator
+) -> ActorCritic:
+    """An agent with first weights for the encoder, the cell, the head, the actor and the critic."""
+    entries, units = task.observation_size, settings.units
+    initialiser = initialiser or cells.usual_initialiser(cell)
+    weights = cells.initialise(cell, initialiser, settings.encoder_units or entries, units, rng)
+    if settings.encoder_units:
+        weights |= layers.initial_weights("encoder", entries, settings.encoder_units, rng)
+    for number in range(settings.head_layers):
+        weights |= layers.initial_weights(f"head/{number}", units, settings.head_units, rng)
+        units = settings.head_units
+    weights |= heads.initial_weights(units, task.actions.size, settings.critic_bias)
+    origin = {"first weights": describe(initialiser)}
+    return ActorCritic(as_float32(weights), entries, task.actions, settings.bounded, cell, origin)
+
+
+def distribution(actions: Actions, std: float) -> Distribution:
+    """The stochastic policy that suits a task's actions."""
+    if isinstance(actions, Continuous):
+        return Gaussian(std)
+    return Categorical() if isinstance(actions, Discrete) else MultiCategorical(actions.counts)
 
 
 def train(
@@ -241,6 +277,7 @@ def train(
     optimiser: Optimiser = Adam,
     statistics: Callable[[Rollout], Weights] | None = None,
     succeeded: Callable[[Step], Array] = ends_with_reward,
+    start: ActorCritic | None = None,
 ) -> Iterator[Progress]:
     """Check the arguments now, and train as the result is iterated over: one record for each rollout.
 
@@ -248,25 +285,28 @@ def train(
         tasks: a task, or a curriculum of them from easy to hard.
         statistics: from each new rollout to the agent's `STATISTICS`, which normalise its inputs and values.
         succeeded: whether the episodes that a step ended were successes. A curriculum counts those.
+        start: an agent to train further, in place of an untrained one.
     """
     levels = list(tasks) if isinstance(tasks, Sequence) else [tasks]
     if len({(task.observation_size, task.actions) for task in levels}) != 1:
         raise BadInput("A curriculum needs one or more tasks, all with the same observations and actions.")
     checks.seed(seed)
     task, settings, rng = levels[0], settings or Settings(), np.random.default_rng(seed)
-    outputs = task.actions.count if isinstance(task.actions, Discrete) else len(task.actions.low)
-    weights = cells.initialise(cell, initial_weights, task.observation_size, settings.units, rng)
-    weights |= heads.initial_weights(settings.units, outputs, settings.critic_bias)
+    start = start or untrained(task, settings, cell, initial_weights, rng)
+    checks.whole(
+        "num_envs x rollout_steps x the state's size", settings.batch_size * start.state_size, 1, MAX_ROLLOUT
+    )
     origin = {"learner": "batched", "settings": describe(settings), "seed": seed}
-    origin["optimiser"], rollouts = describe(optimiser), math.ceil(settings.steps / settings.batch_size)
+    origin |= {"optimiser": describe(optimiser), "first weights": start.origin.get("first weights")}
+    rollouts, earlier_steps = math.ceil(settings.steps / settings.batch_size), start.origin.get("steps", 0)
 
     def run(agent: ActorCritic) -> Iterator[Progress]:
         descent, level = optimiser(agent.weights), 0
-        collector = Collector(task, settings.num_envs, settings.units, rng, succeeded)
+        collector = Collector(task, settings.num_envs, agent.state_size, rng, succeeded)
         for index in range(rollouts):
             done, steps = index / rollouts, (index + 1) * settings.batch_size
             std = settings.action_std + done * (settings.final_action_std - settings.action_std)
-            policy = Categorical() if isinstance(task.actions, Discrete) else Gaussian(std)
+            policy = distribution(task.actions, std)
             if 0 < index < settings.num_envs:  # or episodes of equal length would all stay in step
                 collector.restart(index)
             rollout = collector.collect(agent, policy, settings.rollout_steps)
@@ -274,7 +314,7 @@ def train(
             if index or not statistics:  # the first rollout only measures the task's scales
                 with np.errstate(all="ignore"):  # an overflow that matters is reported just below
                     weights = update(agent, rollout, policy, descent, done, settings, rng)
-            agent = replace(agent, weights=weights | scales)
+            agent = replace(agent, weights=weights | scales, origin=origin | {"steps": earlier_steps + steps})
             require_finite(agent.weights, f"within {steps:,} steps")
 
             # The mean return is NaN until every environment has ended an episode: the first are not typical.
@@ -284,8 +324,6 @@ def train(
             yield Progress(agent, (index + 1) / rollouts, steps, phase, measures)
             if level + 1 < len(levels) and success > settings.promote_at:
                 level += 1
-                collector = Collector(levels[level], settings.num_envs, settings.units, rng, succeeded)
+                collector = Collector(levels[level], settings.num_envs, agent.state_size, rng, succeeded)
 
-    return run(
-        ActorCritic(as_float32(weights), task.observation_size, task.actions, settings.bounded, cell, origin)
-    )
+    return run(start)

@@ -41,7 +41,39 @@ class Categorical:
         return -np.sum(np.exp(logs) * logs, axis=-1)
 
 
-Distribution = Gaussian | Categorical
+@dataclass(frozen=True)
+class MultiCategorical:
+    """For several discrete choices at once, (..., entries). Each has `counts[i]` logits of its own."""
+
+    counts: tuple[int, ...]
+
+    def sample(self, logits: Array, rng: Generator) -> Array:
+        """Each entry independently."""
+        return self.most_likely(logits + rng.gumbel(size=logits.shape))
+
+    def most_likely(self, logits: Array) -> Array:
+        """The largest logit of each entry."""
+        return np.stack([part.argmax(axis=-1) for part in self._split(logits)], axis=-1)
+
+    def log_probability(self, logits: Array, actions: Array) -> Array:
+        """The sum over the entries, (...)."""
+        parts = enumerate(self._split(logits))
+        return np.sum(np.stack([Categorical().log_probability(z, actions[..., n]) for n, z in parts]), axis=0)
+
+    def entropy(self, logits: Array) -> Array:
+        """The sum over the entries, (...)."""
+        return np.sum(np.stack([Categorical().entropy(z) for z in self._split(logits)]), axis=0)
+
+    def _split(self, logits: Array) -> list[Array]:
+        return list(np.split(logits, np.cumsum(self.counts[:-1], dtype=int), axis=-1))
+
+
+Distribution = Gaussian | Categorical | MultiCategorical
+
+
+def masked(logits: Array, allowed: Array) -> Array:
+    """Logits that give no chance to an action that is not `allowed`. An empty mask allows everything."""
+    return logits + np.where(allowed, np.float32(0), np.float32(-1e9)) if allowed.size else logits
 
 
 def log_softmax(logits: Array) -> Array:

@@ -40,7 +40,7 @@ def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
     }
 
 
-def mixed_weights(entries: int, units: int, rng: Generator) -> Weights:
+def weights_with_latches(entries: int, units: int, rng: Generator) -> Weights:
     """Our initialisation for an unknown task, with two kinds of unit.
 
     Two thirds have strong inputs and orthogonal recurrent weights, which keep the order of recent inputs. One

@@ -22,13 +22,24 @@ def step(weights: Weights, hidden: Array, observation: Array) -> Array:
 
 
 def initial_weights(entries: int, units: int, rng: Generator) -> Weights:
-    """Small random weights. The update gates range from half open to nearly shut, for every time scale."""
+    """Small random weights. The update gates range from half open to nearly shut."""
+    weights = layer_weights(("update", "reset", "proposal"), entries, units, rng)
+    return weights | {"update_bias": -time_scales(units)}
+
+
+def layer_weights(names: tuple[str, ...], entries: int, units: int, rng: Generator) -> Weights:
+    """For each name, a random matrix that reads [x, h], and a bias of 0."""
     weights: Weights = {}
-    for name in ("update", "reset", "proposal"):
+    for name in names:
         from_input = rng.normal(0, 1 / entries**0.5, (entries, units))
         recurrent = rng.normal(0, 0.5 / units**0.5, (units, units))
         weights |= {name: np.vstack([from_input, recurrent]), f"{name}_bias": np.zeros(units)}
-    return weights | {"update_bias": np.linspace(0, -5, units)}
+    return weights
+
+
+def time_scales(units: int) -> Array:
+    """Biases for a gate that keeps the state: with them, the units remember for 2 to 150 steps."""
+    return np.linspace(0, 5, units)
 
 
 def logistic(z: Array) -> Array:

@@ -84,6 +84,10 @@ class MountainCar(Simulation):
         """The entries of the state that are not hidden."""
         return state[:, list(self.observed)]
 
+    def labels(self, state: Array) -> dict[str, Array]:
+        """Both entries of the state, observed or not."""
+        return {"position": state[:, 0], "velocity": state[:, 1]}
+
     def advance(self, state: Array, actions: Array) -> tuple[Array, Array, Array]:
         """Carry out one decision. A car that arrives in the middle of it stops there."""
         push = checks.finite_array("actions", actions, (len(state),)) - 1.0

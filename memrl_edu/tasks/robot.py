@@ -73,6 +73,10 @@ class Robot(Simulation):
         sensors[11], sensors[12] = on_switch & (state["flag"] == 1), on_switch & (state["flag"] == 2)
         return sensors.T
 
+    def labels(self, state: Array) -> dict[str, Array]:
+        """The flag, whether the robot has been on the switch, and its pose."""
+        return {name: state[name] for name in ("flag", "pressed", "x", "y", "heading")}
+
     def advance(self, state: Array, actions: Array) -> tuple[Array, Array, Array]:
         """Drive one step."""
         left, right = checks.finite_array("actions", actions, (len(state), 2)).astype(float).T

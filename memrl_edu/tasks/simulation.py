@@ -26,6 +26,10 @@ class Simulation(ABC):
     def advance(self, state: Array, actions: Array) -> tuple[Array, Array, Array]:
         """The next state (a new array), the reward, and whether the episode terminated."""
 
+    def labels(self, state: Array) -> dict[str, Array]:
+        """What an analysis may know of each state, though the agent does not. It is Gymnasium's `info`."""
+        return {}
+
     def start(self, count: int, rng: Generator) -> "SimulatedEpisodes":
         """Begin `count` episodes side by side."""
         return SimulatedEpisodes(self, count, rng)

@@ -62,6 +62,10 @@ class TMaze(Simulation):
         place = state[:, PLACE].astype(int)
         return np.column_stack([state[np.arange(len(state)), SIGN + place], place == self.length])
 
+    def labels(self, state: Array) -> dict[str, Array]:
+        """The sign, and the place in the corridor."""
+        return {"sign": state[:, SIGN].astype(int), "place": state[:, PLACE].astype(int)}
+
     def advance(self, state: Array, actions: Array) -> tuple[Array, Array, Array]:
         """Move one place on, or turn if this is the junction."""
         turn = 2.0 * checks.finite_array("actions", actions, (len(state),)) - 1

@@ -68,6 +68,14 @@ def test_ones_own_cell_is_passed_in_and_never_imported(path):
     with pytest.raises(BadInput, match=r"cell=\.\.\."):
         memrl_edu.load(path)
     assert_array_equal(memrl_edu.load(path, cell=own).act(SEEN)[1], -AGENT.act(SEEN)[1])
+    with pytest.raises(BadInput, match="trained with another step function"):
+        memrl_edu.load(path, cell=elman.step)
+
+
+def test_a_shipped_cell_may_be_named_again_but_not_replaced(path):
+    assert memrl_edu.load(path, cell=lambda *arguments: elman.step(*arguments)).cell is elman.step
+    with pytest.raises(BadInput, match="trained with the cell 'elman'"):
+        memrl_edu.play(path, cell=lambda *arguments: 0.9 * elman.step(*arguments))
 
 
 @pytest.mark.parametrize(

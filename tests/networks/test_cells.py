@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import autograd.numpy as anp
@@ -13,20 +14,21 @@ from memrl_edu.experiments.tuning.muon import Muon
 from memrl_edu.experiments.tuning.normalisation import Normaliser
 from memrl_edu.fast.scan import plain_scan, scan
 from memrl_edu.learners import batched
-from memrl_edu.networks import baselines, cells, elman, gru
+from memrl_edu.networks import attention, baselines, cells, elman, gru, legendre
 from tests.probes import Recall, assert_right_gradient
 
 pytestmark = pytest.mark.filterwarnings("error::memrl_edu.fast.scan.SlowStepWarning")  # or scan is plain_scan
 
 SMALL = batched.Settings(steps=8000, units=16, num_envs=16, rollout_steps=16, epochs=2, learning_rate=0.03)
 KEEP = np.array([[1, 0, 1], [1, 1, 0], [0, 1, 0], [1, 1, 1], [1, 0, 1]], float)
-CELLS = {"elman": (elman.step, elman.mixed_weights), **cells.SHIPPED}
+CELLS = cells.SHIPPED
+SMALLER = {"legendre": {"window": 4, "order": 3, "signals": 2}, "attention": {"window": 3, "size": 2}}
 
 
 def problem(initialiser=elman.initial_weights, units=8):
     rng = np.random.default_rng(0)
     weights = {name: W + rng.normal(0, 0.5, W.shape) for name, W in initialiser(2, units, rng).items()}
-    return weights, rng.normal(0, 0.3, (3, units)), rng.normal(size=(5, 3, 2))
+    return weights, rng.normal(0, 0.3, (3, cells.state_size(weights, units))), rng.normal(size=(5, 3, 2))
 
 
 def loss(arguments, scan, cell=elman.step):
@@ -45,7 +47,71 @@ def test_unrolling_is_a_loop_that_forgets_at_each_episodes_start():
 @pytest.mark.parametrize("name", CELLS)
 def test_unrolling_has_the_right_gradient_across_episode_boundaries(name):
     cell, initialiser = CELLS[name]
-    assert_right_gradient(partial(loss, cell=cell), problem(initialiser))
+    weights, *rest = problem(partial(initialiser, **SMALLER.get(name, {})))
+    untrained = {key: weights.pop(key) for key in list(weights) if key.startswith(cells.UNTRAINED)}
+    assert_right_gradient(
+        lambda at, scan: loss((dict(at[0]) | untrained, *at[1:]), scan, cell), (weights, *rest)
+    )
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_acting_step_by_step_gives_the_unrolled_states(name):
+    cell, initialiser = CELLS[name]
+    weights, state, observations = problem(partial(initialiser, **SMALLER.get(name, {})))
+    unrolled = cells.unroll(cell, weights, state, observations, KEEP)
+    for hidden, observation, keep in zip(unrolled, observations, KEEP, strict=True):
+        state = cells.advance(cell, weights, state * keep[:, None], observation)
+        assert_allclose(state[:, :8], hidden)
+
+
+def test_a_legendre_memory_gives_back_a_smooth_signal_at_any_delay():
+    (transition, entrance), memory = legendre.dynamics(window=50, order=20), np.zeros(20)
+    signal = np.sin(np.arange(300) / 7)
+    for value in signal:
+        memory = memory @ transition + value * entrance[0]
+    delays = np.arange(50)
+    coefficients = memory * np.sqrt((2 * np.arange(20) + 1) / 50)
+    recalled = np.polynomial.legendre.legval(2 * (delays + 0.5) / 50 - 1, coefficients)
+    assert_allclose(recalled, signal[-1 - delays], atol=0.06)
+
+
+def test_attention_reads_nothing_from_beyond_its_window():
+    weights, state, observations = problem(partial(attention.initial_weights, window=3))
+    last = grad(lambda seen: anp.sum(cells.unroll(attention.step, weights, state, seen, 1 + 0 * KEEP)[-1]))
+    assert last(observations).any(axis=(1, 2)).tolist() == [False, False, True, True, True]
+
+
+def test_a_state_of_several_parts_must_be_declared():
+    def paired(weights, state, observation):
+        hidden, total = state
+        return elman.step(weights, hidden, observation), total + observation
+
+    def declared(entries, units, rng):
+        return elman.initial_weights(entries, units, rng) | {"state/total": np.zeros(entries)}
+
+    with pytest.raises(BadInput, match="state/NAME"):
+        cells.initialise(paired, None, 2, 4, np.random.default_rng(0))
+    *_, last = batched.train(Recall(), replace(SMALL, steps=600), cell=paired, initial_weights=declared)
+    _, state = last.agent.act([[1, 2]], last.agent.act([[3, 4]])[1])
+    assert state[0, last.agent.parts["total"]].tolist() == [4, 6]
+
+
+@pytest.mark.parametrize("name", ["lstm", "linear", "legendre", "attention"])
+def test_each_cell_learns_between_an_encoder_and_a_head_and_survives_its_file(name, tmp_path):
+    cell, initialiser = CELLS[name]
+    initialiser = partial(initialiser, **({"window": 6} if name == "attention" else {}))
+    settings = replace(
+        SMALL, encoder_units=8, head_layers=2, head_units=12, learning_rate=0.01, value_coef=1.0
+    )
+    first, *_, last = batched.train(
+        Recall(delay=3), replace(settings, steps=16_000), 0, cell, initialiser, Muon
+    )
+    memrl_edu.save(last.agent, tmp_path / "agent")
+    assert mean_return(Recall(delay=3), memrl_edu.load(tmp_path / "agent").act) == pytest.approx(0.8)
+    unchanged = [
+        key for key, array in last.agent.weights.items() if (array == first.agent.weights[key]).all()
+    ]
+    assert unchanged == [key for key in last.agent.weights if key.startswith(cells.UNTRAINED)]
 
 
 def test_a_wrapped_cell_is_scanned_too():
