@@ -1,6 +1,7 @@
 """Two kinds of environment whose episodes can be stepped as arrays, many times faster than copy by copy."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -63,8 +64,8 @@ def has_vector_form(spec: EnvSpec | None) -> bool:
 class VectorTrial:
     """Episodes for scoring. A vector form spends a step on each reset, so it cannot serve for training."""
 
-    def __init__(self, name: str, observed: list[int] | None, count: int, rng: Generator) -> None:
-        self.vector, self.observed = gymnasium.make_vec(name, count), observed
+    def __init__(self, spec: Any, observed: list[int] | None, count: int, rng: Generator) -> None:
+        self.vector, self.observed = gymnasium.make_vec(spec, count), observed
         self.observation = _visible(self.vector.reset(seed=int(rng.integers(2**31)))[0], observed)
 
     def step(self, actions: Array) -> Step:

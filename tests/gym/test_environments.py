@@ -37,3 +37,30 @@ def test_options_reach_the_task_and_a_batch_renders():
     seen, _ = cars.reset(seed=0)
     assert seen in cars.observation_space and seen.shape == (3, 1) and len(np.unique(seen)) == 3
     assert len(cars.render()) == 3
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_specification_survives_json(name):
+    spec = gymnasium.make(name).spec
+    assert gymnasium.make(type(spec).from_json(spec.to_json())).spec == spec
+
+
+def test_the_time_limit_is_gymnasiums_to_keep():
+    with pytest.raises(ValueError, match="pass max_episode_steps=1000"):
+        gymnasium.make("memrl_edu/MountainCar-v0", time_limit=1000)
+    car = gymnasium.make("memrl_edu/MountainCar-v0", max_episode_steps=1000)
+    car.reset(seed=0)
+    assert [car.step(1)[3] for _ in range(1000)].index(True) == 999
+
+
+def test_a_vector_reset_takes_a_list_of_seeds_and_a_mask():
+    native, looped = (
+        gymnasium.make_vec("memrl_edu/Robot-v0", 3, mode) for mode in ("vector_entry_point", "sync")
+    )
+    first, info = native.reset(seed=[5, 6, 7])
+    assert_array_equal(first, looped.reset(seed=[5, 6, 7])[0])
+    assert_array_equal(info["flag"], looped.reset(seed=[5, 6, 7])[1]["flag"])
+    moved = native.step(np.full((3, 2), 0.3))[0]
+    after, _ = native.reset(options={"reset_mask": np.array([False, True, False])})
+    assert (after != moved).any(axis=1).tolist() == [False, True, False]
+    assert native.age.tolist() == [1, 0, 1]

@@ -7,7 +7,8 @@ from numpy.testing import assert_array_equal
 
 from memrl_edu.analysis.returns import episode_returns
 from memrl_edu.gym import TASKS, vectorised
-from memrl_edu.gym.outside import GymEpisodes, GymTask
+from memrl_edu.gym.outside import GymTask
+from memrl_edu.gym.stepping import GymEpisodes
 from memrl_edu.tasks.base import Discrete
 from memrl_edu.tasks.simulation import SimulatedEpisodes
 
@@ -18,7 +19,7 @@ MAZE = partial(gymnasium.make, "memrl_edu/TMaze-v0")
 @pytest.mark.parametrize("name", TASKS)
 def test_our_tasks_step_as_arrays_just_as_their_copies_do(name, observed):
     task, rng = GymTask(lambda: gymnasium.make(name, max_episode_steps=8), observed), np.random.default_rng(0)
-    arrays, copies = task.start(3, rng), GymEpisodes(task, [task.make() for _ in range(3)], rng)
+    arrays, copies = task.start(3, rng), GymEpisodes(task, [task.make() for _ in range(3)], [0, 1, 2])
     assert isinstance(arrays, SimulatedEpisodes)
     arrays.state = np.concatenate([copy.unwrapped.state for copy in copies.environments])
     for _ in range(8):
