@@ -1,4 +1,4 @@
-"""Editing the memory of any recurrent agent in mid-episode. Pass the result to `playback.play`.
+"""Editing the memory of any recurrent agent in mid-episode. Pass the result to `memrl_edu.record`.
 
 Playback has no noise, so an edited run equals the unedited one up to the edit. The moment for an edit can
 therefore be read off an unedited `Recording`. A time t always means `memories[t]`, which step t + 1 reads.

@@ -1,44 +1,15 @@
-"""Views of any agent's memory: what can be read from it, where it varies, and where it comes to rest."""
+"""Views of any agent's memory: where it varies, and where it comes to rest."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from autograd import make_vjp
 from numpy.typing import ArrayLike
 
 from memrl_edu import checks
-from memrl_edu.agents.actor_critic import ActorCritic
-from memrl_edu.analysis.interventions import store
-from memrl_edu.analysis.playback import Recording
+from memrl_edu.agents.base import in_double_precision
 from memrl_edu.arrays import Array
 
-FEWEST_EPISODES = 20  # for a linear probe to be fitted and tested
-
-
-def linear_probe(memories: ArrayLike, labels: ArrayLike) -> float:
-    """How well a linear probe tells true labels from false: its accuracy on rows that it has not seen.
-
-    It is a ridge regression, fitted to the first half of `memories`, (rows, units), and tested on the second.
-    """
-    memories = checks.finite_array("memories", memories, ("rows", "units"))
-    signs = np.where(checks.finite_array("labels", labels, (len(memories),)), 1.0, -1.0)
-    checks.whole("the number of memories", len(memories), 2, 10**8)
-    inputs, half = np.column_stack([memories, np.ones(len(memories))]), len(memories) // 2
-    fitted = inputs[:half]
-    weights = np.linalg.solve(fitted.T @ fitted + 0.1 * np.eye(inputs.shape[1]), fitted.T @ signs[:half])
-    return float(np.mean(np.sign(inputs[half:] @ weights) == signs[half:]))
-
-
-def probe_through_time(run: Recording, labels: Array, event: Array, offsets: Sequence[int]) -> Array:
-    """`linear_probe` at each offset from an event's time, or NaN where too few episodes reach that far."""
-    accuracies = np.full(len(offsets), np.nan)
-    for index, offset in enumerate(offsets):
-        when = event + offset
-        present = (when >= 0) & (when < run.lengths)
-        if present.sum() >= FEWEST_EPISODES:
-            accuracies[index] = linear_probe(store(run, np.maximum(when, 0))[present], labels[present])
-    return accuracies
+NUDGE = 1e-6  # for finite differences
 
 
 class Components(NamedTuple):
@@ -54,7 +25,7 @@ class Components(NamedTuple):
 
 
 def principal_components(memories: ArrayLike, count: int = 2) -> Components:
-    """The first `count` principal components of memories, (rows, units)."""
+    """The first `count` principal components of memories, (rows, units), such as `run.memories[run.live]`."""
     memories = checks.finite_array("memories", memories, ("rows", "units")).astype(float)
     checks.whole("count", count, 1, min(memories.shape))
     mean = memories.mean(axis=0)
@@ -64,9 +35,9 @@ def principal_components(memories: ArrayLike, count: int = 2) -> Components:
 
 
 class FixedPoint(NamedTuple):
-    """A hidden state that the cell maps to itself."""
+    """A state that the agent maps to itself."""
 
-    hidden: Array  # (units,)
+    hidden: Array  # (state size,)
     growth: float  # the most that a small nudge is multiplied by, a step, in the long run
 
     @property
@@ -75,24 +46,24 @@ class FixedPoint(NamedTuple):
         return self.growth < 1
 
 
-def fixed_points(agent: ActorCritic, observation: ArrayLike, guesses: ArrayLike) -> list[FixedPoint]:
-    """The distinct fixed points found from `guesses`, (count, units), while the agent sees one observation.
+def fixed_points(agent: Any, observation: ArrayLike, guesses: ArrayLike) -> list[FixedPoint]:
+    """The distinct fixed points found from `guesses`, (count, state size), under one unchanging observation.
 
-    Running the cell leads only to stable points, so we also solve for one straight from each guess. There
-    may be others that no guess is near.
+    An agent that reads its previous action gets its own. Running the network leads only to stable points, so
+    we also solve for one straight from each guess. There may be others that no guess is near.
     """
     from scipy.optimize import root  # slow to import, and needed nowhere else here
 
-    seen = agent.normalise(checks.finite_array("observation", observation, (agent.observation_size,)))
-    guesses = checks.finite_array("guesses", guesses, ("count", agent.units)).astype(float)
-    weights, identity = {name: a.astype(float) for name, a in agent.weights.items()}, np.eye(agent.units)
+    seen, act = checks.finite_array("observation", observation, ("entries",)), in_double_precision(agent)
+    size = act(seen[None], None)[1].shape[1]
+    checks.whole("The size of the agent's state", size, 1, 2000)
+    guesses, identity = checks.finite_array("guesses", guesses, ("count", size)).astype(float), np.eye(size)
 
     def step(hidden: Array) -> Array:
-        return agent.cell(weights, hidden, np.tile(seen, (len(hidden), 1)))
+        return act(np.tile(seen, (len(hidden), 1)), hidden)[1]
 
     def jacobian(hidden: Array) -> Array:
-        """One copy of the state for each neuron, so that one backward pass gives every row."""
-        return make_vjp(step)(np.tile(hidden, (agent.units, 1)))[0](identity)
+        return (step(hidden + NUDGE * identity) - step(hidden - NUDGE * identity)).T / (2 * NUDGE)
 
     def movement(hidden: Array) -> Array:
         return step(hidden[None])[0] - hidden

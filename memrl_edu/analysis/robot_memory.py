@@ -1,4 +1,4 @@
-"""The views of `representation`, turned on the one thing that the robot must remember: the flag."""
+"""Probes and fixed points, turned on the one thing that the robot must remember: the flag."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,8 @@ from memrl_edu.analysis.interventions import store
 from memrl_edu.analysis.lesions import Lab
 from memrl_edu.analysis.neurons import SETTLE, visit
 from memrl_edu.analysis.playback import play
-from memrl_edu.analysis.representation import FixedPoint, fixed_points, probe_through_time
+from memrl_edu.analysis.probes import probe_through_time
+from memrl_edu.analysis.representation import FixedPoint, fixed_points
 from memrl_edu.analysis.robot_scores import STEPS, TASK
 from memrl_edu.arrays import Array
 from memrl_edu.tasks.robot import FLAGS
@@ -19,7 +20,9 @@ from memrl_edu.tasks.robot import FLAGS
 def flag_probe(policy: Policy, starts: Array, offsets: Sequence[int]) -> Array:
     """How well a linear probe finds the flag, at each number of steps from reaching the switch."""
     seen = visit(play(TASK, policy, starts, STEPS))
-    return probe_through_time(seen.run, starts["flag"] == 1, seen.arrival, offsets)
+    return np.array(
+        [found.score for found in probe_through_time(seen.run, starts["flag"], seen.arrival, offsets)]
+    )
 
 
 def resting_points(agent: ActorCritic, lab: Lab, guesses: int = 10) -> list[FixedPoint]:

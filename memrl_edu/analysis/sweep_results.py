@@ -1,11 +1,12 @@
 """The results of many runs: a record for each, and mean learning curves with confidence bands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from memrl_edu import checks
+from memrl_edu.analysis.returns import BETTER
 from memrl_edu.arrays import Array
 
 Record = dict[str, Any]
@@ -27,6 +28,9 @@ class Sweep:
 
     records: list[Record]  # one a run: setting, seed, error (None if all went well), seconds, steps, scores
     curves: list[Record]  # one a point: setting, seed, steps, measure, value
+    networks: dict[str, Record] = field(
+        default_factory=dict
+    )  # by setting: its size, inputs and first weights
 
     @property
     def settings(self) -> list[str]:
@@ -60,12 +64,23 @@ class Sweep:
             lines.append(
                 f"{setting}: {len(runs)} seeds" + (f", {len(errors)} failed ({errors[0]})" if errors else "")
             )
-            for name in dict.fromkeys(name for run in runs for name in run if name not in FIELDS):
-                low, median, high = np.quantile(
-                    [run[name] for run in runs if name in run], [0, 0.5, 1], method="lower"
-                )
+            for name in dict.fromkeys(name for run in runs for name in run if name not in (*FIELDS, BETTER)):
+                low, median, high = np.quantile([run[name] for run in runs if name in run], [0, 0.5, 1])
                 lines.append(f"    {name}: median {median:.4g}, from {low:.4g} to {high:.4g}")
-        return "\n".join(lines)
+            if no_better := sum(run.get(BETTER) == 0 for run in runs):
+                lines.append(f"    {no_better} of {len(runs)} seeds did no better than a random policy")
+        return "\n".join(lines + self._differences())
+
+    def _differences(self) -> list[str]:
+        """What a reader must know before crediting a difference in score to a cell's equations."""
+        lines = []
+        for name in next(iter(self.networks.values()), ()):
+            values = {setting: facts[name] for setting, facts in self.networks.items()}
+            if len(set(values.values())) > 1:
+                lines.append(
+                    f"    {name}: " + "; ".join(f"{setting}: {value}" for setting, value in values.items())
+                )
+        return ["The networks also differ in", *lines] if lines else []
 
 
 FIELDS = ("setting", "seed", "error", "seconds", "steps")

@@ -89,12 +89,6 @@ def test_the_controls_succeed_without_holding_the_flag(name, task):
     assert scores["success"] > 0.9 and scores["teleport"] <= 0.5
 
 
-def test_a_read_out_is_scored_on_rows_that_it_has_not_seen():
-    memories = np.random.default_rng(0).normal(size=(200, 90))
-    assert representation.linear_probe(memories, np.arange(200) % 2) < 0.65
-    assert representation.linear_probe(memories[:, :3], memories[:, 1] > 0) > 0.9
-
-
 def test_principal_components_find_a_line():
     components = representation.principal_components(np.arange(5)[:, None] * [3, 4] + 7)
     assert_allclose(components.shares, [1, 0], atol=1e-12)
