@@ -8,12 +8,24 @@ if TYPE_CHECKING:
     from memrl_edu.course import init, lab
     from memrl_edu.experiments.catalogue import prepare, train
     from memrl_edu.experiments.own_logs import learn_from_logs
-    from memrl_edu.experiments.playing import play
+    from memrl_edu.experiments.playing import play, record
     from memrl_edu.experiments.sweeps import sweep
     from memrl_edu.reproduction.report import reproduce
 
 __version__ = "0.1.1"
-__all__ = ["init", "lab", "learn_from_logs", "load", "play", "prepare", "reproduce", "save", "sweep", "train"]
+__all__ = [
+    "init",
+    "lab",
+    "learn_from_logs",
+    "load",
+    "play",
+    "prepare",
+    "record",
+    "reproduce",
+    "save",
+    "sweep",
+    "train",
+]
 
 _HOMES = {
     "init": "course",
@@ -22,6 +34,7 @@ _HOMES = {
     "load": "agents.files",
     "play": "experiments.playing",
     "prepare": "experiments.catalogue",
+    "record": "experiments.playing",
     "reproduce": "reproduction.report",
     "save": "agents.files",
     "sweep": "experiments.sweeps",

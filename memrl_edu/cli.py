@@ -25,6 +25,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+Cell = Annotated[
+    str | None,
+    Option(
+        help="elman (default), gru, lstm, linear, legendre, attention, frame-stack or feedforward; "
+        "or your own, as MODULE:FUNCTION."
+    ),
+]
+Env = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="An option of the Gymnasium environment.")
+]
+
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(
@@ -68,6 +79,18 @@ def train(
     changes: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one of the learner's settings.")
     ] = None,
+    cell: Cell = None,
+    env: Env = None,
+    previous_action: Annotated[
+        bool | None, Option(help="Give the network its last action.  [default: if the cell is recurrent]")
+    ] = None,
+    previous_reward: Annotated[
+        bool, Option("--previous-reward", help="Give it its last reward too.")
+    ] = False,
+    resume: Annotated[Path | None, Option(help="Train this agent file for further steps.")] = None,
+    search: Annotated[
+        bool, Option("--search", help="Race a few cells and discounts, and train the winner.")
+    ] = False,
     seed: Annotated[int, Option(help="One seed gives one result.")] = 0,
     out: Annotated[Path | None, Option(help="The agent file.  [default: a new TASK-seedN.npz]")] = None,
 ) -> None:
@@ -79,14 +102,19 @@ def train(
 
     options: dict[str, Any] = {"learner": learner, "setting": setting, "observe": _entries(observe)}
     options |= {"observations": observations, "rounds": rounds, "steps": steps, "reward": reward}
-    options |= {"gradient": gradient, "settings": _pairs(changes) if changes else None}
+    options |= {
+        "gradient": gradient,
+        "settings": _pairs("--set", changes),
+        "cell": cell,
+        "env": _pairs("--env", env),
+    }
+    options |= {"previous_action": previous_action, "previous_reward": previous_reward or None}
+    options |= {"resume": resume, "search": search or None}
     given = {name: value for name, value in options.items() if value is not None}
     training = memrl_edu.train(task, out or default_file(task, seed), overwrite=bool(out), seed=seed, **given)
     if not training.finished:
         print(f"Interrupted. The unfinished agent is in '{training.file}'.", file=sys.stderr)
         raise typer.Exit(130)
-    print(f"Saved '{training.file}'.")
-    _print_scores(training.scores)
 
 
 @app.command()
@@ -94,10 +122,14 @@ def play(
     file: Annotated[Path, Argument(help="An agent file.")],
     task: Annotated[str | None, Option(help="The environment, if it has the module:id form.")] = None,
     gif: Annotated[Path | None, Option(help="Also write an animation to this file.")] = None,
-    seed: Annotated[int, Option(help="Chooses the episodes.")] = 0,
+    seed: Annotated[int | None, Option(help="Chooses the episodes.  [default: as after training]")] = None,
+    cell: Cell = None,
+    env: Env = None,
 ) -> None:
     """Score a saved agent, and film it."""
-    _print_scores(memrl_edu.play(file, task, gif, seed))
+    from memrl_edu.analysis.returns import in_words
+
+    print(*in_words(memrl_edu.play(file, task, gif, seed, cell, _pairs("--env", env))), sep="\n")
 
 
 @app.command()
@@ -165,23 +197,18 @@ def _entries(text: str | None) -> tuple[int, ...] | None:
         ) from None
 
 
-def _pairs(texts: list[str]) -> dict[str, Any]:
-    """NAME=VALUE for each, where a value is a number, true or false if it can be, and otherwise text."""
+def _pairs(option: str, texts: list[str] | None) -> dict[str, Any] | None:
+    """NAME=VALUE for each. A value is a Python literal, true or false if it can be, and otherwise text."""
     pairs = {}
-    for text in texts:
+    for text in texts or ():
         name, equals, value = map(str.strip, text.partition("="))
         if not (name and equals):
-            raise BadInput(f"--set takes NAME=VALUE, like learning_rate=0.01, not {text!r}.")
+            raise BadInput(f"{option} takes NAME=VALUE, with no spaces, not {text!r}.")
         try:
-            pairs[name] = ast.literal_eval(value.capitalize())
+            pairs[name] = ast.literal_eval(value.capitalize() if value.isalpha() else value)
         except (ValueError, SyntaxError, TypeError):
             pairs[name] = value
-    return pairs
-
-
-def _print_scores(scores: dict[str, float]) -> None:
-    for name, value in scores.items():
-        print(f"{name}: {round(value, 3):g}")
+    return pairs or None
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ def prepare(task: Any, **options: Any) -> Training:
     are those of `prepare` in the `robot`, `mountain_car` or `gym_tasks` module beside this one.
     """
     ours = isinstance(task, str) and task in MODULES
-    meant = get_close_matches(str(task), MODULES, n=1, cutoff=0.85)
+    meant = get_close_matches(task, MODULES, n=1, cutoff=0.85) if isinstance(task, str) else []
     if meant and not ours and "-v" not in task:  # with a version, it is a Gymnasium id
         raise BadInput(f"There is no task {task!r}: did you mean {meant[0]!r}?")
     set_up = import_module(f"memrl_edu.experiments.{MODULES[task] if ours else 'gym_tasks'}").prepare
@@ -43,10 +43,11 @@ def train(
     overwrite: bool = True,
     **options: Any,
 ) -> Training:
-    """Train with a progress bar, and save the agent to `out` if that is given. See `prepare` for the rest.
+    """Train with a progress bar, save the agent to `out` if that is given, and print its scores.
 
-    After an interrupt the result holds the unfinished agent. Such an agent, or one that fell short, never
-    replaces a file at `out`: it is saved beside it. So is any agent, without `overwrite`.
+    See `prepare` for the options. After an interrupt the result holds the unfinished agent. Such an agent, or
+    one that fell short, never replaces a file at `out`: it is saved beside it. So is any agent, without
+    `overwrite`.
     """
     training = prepare(task, **options)
     path = None if out is None else Path(out).expanduser()
@@ -64,6 +65,8 @@ def train(
         _keep(training, path, overwrite=False)
         raise FellShort(f"{error} The unfinished agent is in '{training.file}'." if path else error) from None
     _keep(training, path, overwrite and training.finished)
+    if progress and training.finished:
+        print(*[f"Saved '{training.file}'."] * bool(path), *training.report(), sep="\n")
     return training
 
 
@@ -81,7 +84,12 @@ def _keep(training: Training, path: Path | None, overwrite: bool) -> None:
     if path:
         agent = training.agent
         training.file = path if overwrite else storage.reserve_name(path)
-        files.save(agent, training.file)
+        try:
+            files.save(agent, training.file)
+        except Exception:
+            if not overwrite:
+                training.file.unlink()  # the empty file that reserved the name
+            raise
 
 
 def default_file(task: str, seed: int) -> Path:

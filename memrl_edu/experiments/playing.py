@@ -1,7 +1,7 @@
-"""`memrl play`: score a saved agent on its task, and film it."""
+"""`memrl play` and `memrl_edu.record`: score a trained agent on its task, film it, or record its states."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,15 @@ import numpy as np
 
 from memrl_edu import checks, storage
 from memrl_edu.agents import files
-from memrl_edu.agents.base import Agent
-from memrl_edu.analysis import car_scores, playback, robot_scores
-from memrl_edu.analysis.returns import fresh_generator
+from memrl_edu.agents.base import Agent, Policy, require_fit
+from memrl_edu.analysis import car_scores, playback, returns, robot_scores
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
 from memrl_edu.experiments import gym_tasks
-from memrl_edu.gym.outside import GymEpisodes, GymTask, Source
+from memrl_edu.gym.outside import GymTask, Source, draw_seeds
 from memrl_edu.tasks.mountain_car import MountainCar
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
+from memrl_edu.tasks.simulation import Simulation
 
 MOST_FRAMES = 500
 ROBOT_EPISODES = 6  # in one film, since each is over in a second
@@ -28,17 +28,25 @@ def play(
     file: str | PathLike[str],
     task: Source | None = None,
     gif: str | PathLike[str] | None = None,
-    seed: int = 0,
-    cell: Callable | None = None,
+    seed: int | None = None,
+    cell: Callable | str | None = None,
+    env: Mapping[str, Any] | None = None,
 ) -> dict[str, float]:
     """The scores of the agent in `file`, and an animation in `gif` if that is given.
 
     The file names its task. But an id of the `module:id` form would import code, so it must be given again as
-    `task`, and so must a function that makes the environment.
+    `task`, and so must a function that makes the environment. `env` changes the environment's options.
+    Without a `seed`, the episodes are those that scored the agent after training.
     """
     agent, film = files.load(file, cell), None if gif is None else Path(gif).expanduser()
+    name = task or agent.origin.get("task")
+    if task is None and (not isinstance(name, str) or ":" in name):
+        example = f", such as --task {name!r} if you trust that module" if name else ""
+        raise BadInput(f"This agent's file cannot set up its environment, so name it again{example}.")
+    world = _task_of(agent, name, None, env)
+    if seed is None:
+        seed = agent.origin.get("seed", 0) if isinstance(world, GymTask) else 0
     checks.seed(seed)
-    world = _task_of(agent, task)
     if film:
         storage.require_writable(film)
         if film.suffix.lower() != ".gif":
@@ -52,64 +60,79 @@ def play(
         return robot_scores.score(agent.act, seed=seed, task=world)
     if isinstance(world, MountainCar):
         return car_scores.scores(world, agent.act)
-    return gym_tasks.scores(world, agent, seed=seed)
+    return returns.scores(world, agent.act, seed=seed)
 
 
-def _task_of(agent: Any, named: Source | None) -> Robot | MountainCar | GymTask:
-    origin = agent.origin
-    name, observe = named or origin.get("task"), origin.get("observe")
-    if named is None and (not isinstance(name, str) or ":" in name):
-        example = f", such as --task {name!r} if you trust that module" if name else ""
-        raise BadInput(f"This agent's file cannot set up its environment, so name it again{example}.")
+def record(
+    task: Source | GymTask | Simulation,
+    agent: Agent | Policy | str | PathLike[str],
+    episodes: int = 100,
+    seed: int = 0,
+    intervene: playback.Intervention | None = None,
+    observe: Sequence[int] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> playback.Recording:
+    """Play episodes without noise, and keep the agent's states, its actions and the environment's `info`.
 
-    task: Robot | MountainCar | GymTask
-    if name == "robot":
+    `task` is anything that `train` takes, with the agent's own `observe` and `env` unless they are given.
+    `agent` may also be its file, or a function like `act`. One seed always gives the same starts, so two
+    recordings differ only from where `intervene` first changes something.
+    """
+    checks.whole("episodes", episodes, 1, 100_000)
+    player: Any = files.load(agent) if isinstance(agent, str | PathLike) else agent
+    policy, rng = getattr(player, "act", player), returns.fresh_generator(seed)
+    if not callable(policy):
+        raise BadInput(f"agent must be an agent, its file or a function like act, not {agent!r}.")
+    world = _task_of(player, task, observe, env)
+    if isinstance(world, GymTask):
+        return playback.play(world, policy, draw_seeds(episodes, rng), intervene=intervene)
+    run = playback.play(world, policy, world.draw(episodes, rng), world.time_limit, intervene)
+    labels = world.labels(np.concatenate(run.states))
+    labels = {name: values.reshape(-1, episodes, *values.shape[1:]) for name, values in labels.items()}
+    info, final = ({name: values[rows] for name, values in labels.items()} for rows in (slice(-1), -1))
+    return replace(run, info=info, final_info=final)
+
+
+def _task_of(agent: Any, task: Any, observe: Sequence[int] | None, env: Mapping[str, Any] | None) -> Any:
+    origin = getattr(agent, "origin", {})
+    if not (isinstance(task, GymTask | Simulation) or task in ("robot", "mountain-car")):
+        return gym_tasks.task_of(agent, task, observe, env)
+    if env or observe:
+        raise BadInput(f"observe and env apply to a Gymnasium id or a function, not to {task!r}.")
+    if task == "robot":
         task = FlagBlindRobot() if origin.get("control") == "flags alike" else Robot()
-    elif name == "mountain-car":
-        task = MountainCar(
-            origin.get("setting", "standard"), origin.get("goal", 0.5), tuple(observe or (0, 1))
-        )
-    else:
-        task = GymTask(name, observe)
-    if task.observation_size != agent.observation_size or not _alike(task.actions, agent.actions):
-        raise BadInput(
-            f"The agent sees {agent.observation_size} entries and has the actions {agent.actions}, "
-            f"but the task shows {task.observation_size} and takes {task.actions}."
-        )
+    elif task == "mountain-car":
+        observed = tuple(origin.get("observe") or (0, 1))
+        task = MountainCar(origin.get("setting", "standard"), origin.get("goal", 0.5), observed)
+    require_fit(agent, task)
     return task
 
 
-def _alike(first: Any, second: Any) -> bool:
-    """Whether two action spaces are the same, but for float32's rounding of their bounds."""
-    ours, theirs = (np.array(astuple(space), np.float32) for space in (first, second))
-    return np.array_equal(ours, theirs)
-
-
-def _film(task: Robot | MountainCar | GymTask, agent: Agent, seed: int) -> Iterator[Array]:
+def _film(task: Any, agent: Agent, seed: int) -> Iterator[Array]:
     from memrl_edu.plots import frames
 
-    rng = fresh_generator(seed)
     if isinstance(task, GymTask):
-        yield from _film_outside(task, agent, rng)
+        yield from _film_outside(task, agent, seed)
         return
-    starts = task.draw(ROBOT_EPISODES if isinstance(task, Robot) else 1, rng)
-    run = playback.play(task, agent.act, starts, task.time_limit)
+    run = record(task, agent, ROBOT_EPISODES if isinstance(task, Robot) else 1, seed)
     for episode, length in enumerate(run.lengths):
         for time in range(length + 1):
             pixels = frames.picture(task, run.states[: length + 1, episode], time)
             yield from [pixels] * (5 if time == length else 1)  # linger on the end
 
 
-def _film_outside(task: GymTask, agent: Agent, rng: np.random.Generator) -> Iterator[Array]:
-    with task.make(render_mode="rgb_array") as environment:
-        episode, memory = GymEpisodes(task, [environment], rng), None
-        for _ in range(MOST_FRAMES):
-            try:
-                pixels = checks.finite_array("its picture", environment.render(), ("height", "width", 3))
-            except Exception as error:
-                raise BadInput(f"{task.name} cannot be filmed: {error!r}.") from error
-            yield pixels.astype(np.uint8)
-            actions, memory = agent.act(episode.observation, memory)
-            step = episode.step(actions)
-            if step.terminated[0] or step.truncated[0]:
-                return
+def _film_outside(task: GymTask, agent: Agent, seed: int) -> Iterator[Array]:
+    running = task.start_from(draw_seeds(1, returns.fresh_generator(seed)), render_mode="rgb_array")
+
+    def picture() -> Array:
+        try:
+            pixels = checks.finite_array(
+                "its picture", running.environments[0].render(), ("height", "width", 3)
+            )
+        except Exception as error:
+            raise BadInput(f"{task.name} cannot be filmed: {error!r}.") from error
+        return pixels.astype(np.uint8)
+
+    yield picture()
+    for _ in playback.follow(running, agent.act, MOST_FRAMES - 1):
+        yield picture()

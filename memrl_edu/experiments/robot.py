@@ -6,12 +6,13 @@ from typing import Any
 from memrl_edu import checks
 from memrl_edu.analysis import robot_scores
 from memrl_edu.errors import BadInput, FellShort
+from memrl_edu.experiments import resuming
 from memrl_edu.experiments.training import Training
 from memrl_edu.experiments.tuning.muon import Muon
 from memrl_edu.fast.scan import SCANS
 from memrl_edu.learners import batched, online
 from memrl_edu.learners.progress import Progress
-from memrl_edu.networks import cells, elman
+from memrl_edu.networks import cell_names, cells, elman
 from memrl_edu.settings import Changes, Gradient, choose
 from memrl_edu.tasks.robot import Robot
 
@@ -54,23 +55,35 @@ def prepare(
     learner: str = "batched",
     steps: int | None = None,
     gradient: Gradient | None = None,
-    cell: cells.Cell | None = None,
+    cell: cells.Cell | str | None = None,
     initial_weights: cells.Initialiser | None = None,
     settings: batched.Settings | online.Settings | Changes | None = None,
+    resume: resuming.Resume | None = None,
 ) -> Training:
     """Set up a run. `steps` is its budget, and `gradient="autograd"` takes the plain, slow path.
 
-    The batched learner also takes another `cell`, with its `initial_weights`. `settings` may be a dict of
-    changes to the learner's own.
+    The batched learner also takes another `cell`, with its `initial_weights`, or an agent to `resume`.
+    `settings` may be a dict of changes to the learner's own.
     """
     checks.one_of("learner", learner, NOTES)
     checks.one_of("gradient", gradient or "fast", SCANS)
     given: Any = settings
-    if learner == "batched":
+    step, initialiser = cell_names.resolve(cell or elman.step)
+    if learner == "batched" and resume is not None:
+        agent = resuming.load(resume, cell)
+        if agent.origin.get("task") != "robot" or initial_weights:
+            raise BadInput(
+                "Only an agent of the task 'robot' can be resumed on it, and it keeps its weights."
+            )
+        chosen = resuming.settings_for(agent, BATCHED, given, steps=steps, gradient=gradient)
+        stream = require_mastery(batched.train(BATCHED_LEVELS, chosen, seed, optimiser=Muon, start=agent))
+    elif learner == "batched":
         chosen = choose(BATCHED, given, steps=steps, gradient=gradient)
-        stream = learn(BATCHED_LEVELS, chosen, seed, cell or elman.step, initial_weights)
-    elif cell or initial_weights:
-        raise BadInput("The online rule is the paper's, for the paper's network: it takes no other cell.")
+        stream = learn(BATCHED_LEVELS, chosen, seed, step, initial_weights or initialiser)
+    elif cells.identify(step) != "elman" or initial_weights or resume is not None:
+        raise BadInput(
+            "The online rule is the paper's, from the paper's start: it takes no other cell or agent."
+        )
     elif gradient == "autograd":
         stream = online.train(ONLINE_LEVELS, choose(online.Settings(), given, steps=steps), seed)
     else:
@@ -88,7 +101,7 @@ def learn(
     initial_weights: cells.Initialiser | None = None,
 ) -> Iterator[Progress]:
     """PPO with Muon, by default from the paper's initial weights."""
-    initial_weights = initial_weights or cells.usual_initialiser(cell, otherwise=elman.initial_weights)
+    initial_weights = initial_weights or cells.usual_initialiser(cell, for_elman=elman.initial_weights)
     return require_mastery(batched.train(levels, settings, seed, cell, initial_weights, Muon))
 
 

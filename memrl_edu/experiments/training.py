@@ -8,6 +8,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from memrl_edu.agents.base import Agent
+from memrl_edu.analysis.returns import in_words
 from memrl_edu.errors import OUT_OF_MEMORY, FellShort, MemrlError, TrainingFailed
 from memrl_edu.learners.progress import Point, Progress
 
@@ -82,6 +83,16 @@ class Training:
             with self._threads.limit(limits=1):
                 self._scores = self._score(agent)
         return self._scores
+
+    def report(self) -> list[str]:
+        """Lines that say what won a search, and then the scores."""
+        lines, search = [], self.agent.origin.get("search")
+        for number, results in enumerate(search["rounds"] if search else [], start=1):
+            lines.append(f"Race {number}, by the return in training:")
+            lines += [f"  {value:8.3f}  {name}" for name, value in results.items()]
+        if search:
+            lines.append(f"The {'winner' if self.finished else 'leader'} is {search['winner']}.")
+        return lines + in_words(self.scores)
 
     def __repr__(self) -> str:
         status = "failed" if self._failure else "finished" if self.finished else "unfinished"

@@ -10,6 +10,7 @@ from typing import Any
 import traitlets
 from IPython.display import display
 
+from memrl_edu.analysis.returns import BETTER, NO_BETTER
 from memrl_edu.errors import BadInput, TrainingFailed
 from memrl_edu.experiments.training import Training
 from memrl_edu.learners.progress import Progress
@@ -136,8 +137,8 @@ class TrainingView(Panel):
             return ""
         if not self._ended and self._job is not None:  # scoring takes time, and Stop should answer at once
             return "What was learned is kept. Train carries on from here."
-        scores = ", ".join(f"{name} {value:.3g}" for name, value in training.scores.items())
-        return scores and f"Scores: {scores}."
+        scores = ", ".join(f"{name} {value:.3g}" for name, value in training.scores.items() if name != BETTER)
+        return scores and f"Scores: {scores}. {NO_BETTER * (training.scores.get(BETTER) == 0)}".strip()
 
     def still(self) -> bytes:
         charts = curves.learning_charts(self.training.history)

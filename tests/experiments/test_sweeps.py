@@ -1,3 +1,4 @@
+import gymnasium
 import joblib
 import numpy as np
 import pytest
@@ -14,8 +15,8 @@ from memrl_edu.plots import bands
 TINY = Settings(steps=600, units=4, num_envs=4, rollout_steps=50, epochs=1)
 
 
-def run(settings=None, **options):
-    return memrl_edu.sweep("CartPole-v1", settings or {"tiny": {"settings": TINY}}, 2, **options)
+def run(variants=None, **options):
+    return memrl_edu.sweep("CartPole-v1", variants or {"tiny": {"settings": TINY}}, 2, **options)
 
 
 def test_a_failing_run_gets_a_record_and_the_others_go_on():
@@ -53,3 +54,38 @@ def test_a_band_by_hand():
 def test_a_wrong_option_is_refused_before_any_run():
     with pytest.raises(BadInput, match="'stepz' does not apply"):
         run({"typo": {"stepz": 5}})
+
+
+def test_the_median_of_an_even_number_of_runs_is_the_mean_of_the_middle_two():
+    records = [
+        {"setting": "a", "seed": seed, "error": None, "score": score} for seed, score in enumerate([87, 195])
+    ]
+    assert "score: median 141, from 87 to 195" in repr(Sweep(records, []))
+
+
+def test_an_environment_registered_here_runs_in_the_workers(monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec("Mine-v0", lambda: gymnasium.make("CartPole-v1").unwrapped)
+    monkeypatch.setitem(gymnasium.registry, "Mine-v0", spec)
+    results = memrl_edu.sweep("Mine-v0", seeds=2, workers=2, settings=TINY)
+    assert [record["error"] for record in results.records] == [None, None]
+
+
+def test_an_environments_option_is_an_axis_that_adds_to_the_common_ones():
+    variants = {steps: {"env": {"max_episode_steps": steps}} for steps in (2, 4)}
+    common = {"env": {"sutton_barto_reward": False}, "settings": TINY, "workers": 1}
+    assert [r["mean return"] for r in memrl_edu.sweep("CartPole-v1", variants, 1, **common).records] == [2, 4]
+    common["env"]["sutton_barto_reward"] = True
+    results = memrl_edu.sweep("CartPole-v1", variants, 1, **common)
+    assert [r["mean return"] for r in results.records] == [0, 0]
+    assert "1 of 1 seeds did no better than a random policy" in repr(results) and "differ" not in repr(
+        results
+    )
+
+
+def test_a_comparison_of_cells_says_what_else_differs():
+    summary = repr(
+        run({name: {"cell": name} for name in ("elman", "gru", "feedforward")}, workers=1, settings=TINY)
+    )
+    assert "trained weights: elman: 59; gru: 147; feedforward: 35" in summary
+    assert "previous action: elman: True; gru: True; feedforward: False" in summary
+    assert "first weights: elman: weights_with_latches" in summary

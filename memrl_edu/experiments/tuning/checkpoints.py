@@ -17,14 +17,19 @@ Validate = Callable[[Agent, int], Array]  # the returns of so many episodes, alw
 
 
 def keep_best(
-    stream: Iterator[Progress], validate: Validate, every: int = 4, enough: float = math.inf
+    stream: Iterator[Progress],
+    validate: Validate,
+    every: int = 4,
+    enough: float = math.inf,
+    start: Agent | None = None,
 ) -> Iterator[Progress]:
     """Pass a run on, with the best agent so far in place of the latest. It is judged `every` few records.
 
-    The run ends early once the mean return is `enough`, with two standard errors to spare.
+    The run ends early once the mean return is `enough`, with two standard errors to spare. A run that
+    carries on from a `start` must beat that agent too.
     """
-    best: Agent | None = None
-    best_quick, best_mean, ties = -math.inf, -math.inf, 0
+    best, best_quick, ties = start, -math.inf, 0
+    best_mean = float(validate(start, FULL).mean()) if start else -math.inf
     for count, record in enumerate(stream, start=1):
         over = record.done == 1
         if over or count % every == 0:
@@ -34,11 +39,11 @@ def keep_best(
             ties = 0 if quick > best_quick else ties + int(quick == best_quick)
             if over or (quick >= best_quick and ties.bit_count() <= 1):
                 returns = validate(record.agent, FULL)
-                if _surely_reaches(returns, enough):
+                if surely_reaches(returns, enough):
                     returns = validate(record.agent, BEFORE_STOPPING)
                 if returns.mean() >= best_mean:
                     best, best_quick, best_mean = record.agent, quick, float(returns.mean())
-                    over = over or _surely_reaches(returns, enough)
+                    over = over or surely_reaches(returns, enough)
         if best is not None:
             record = replace(record, agent=best, measures={**record.measures, "best return": best_mean})
         yield replace(record, done=1.0) if over else record
@@ -46,5 +51,6 @@ def keep_best(
             return
 
 
-def _surely_reaches(returns: Array, mark: float) -> bool:
+def surely_reaches(returns: Array, mark: float) -> bool:
+    """Whether the mean return is at the `mark`, with two standard errors to spare."""
     return bool(returns.mean() - 2 * returns.std() / np.sqrt(len(returns)) >= mark)

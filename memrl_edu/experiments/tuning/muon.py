@@ -10,6 +10,7 @@ import numpy as np
 
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.learners.adam import Adam
+from memrl_edu.networks.cells import UNTRAINED
 
 STEP_SIZE = 0.3  # of a typical entry of the step, before the rate: about what Adam's comes to
 
@@ -30,11 +31,15 @@ def newton_schulz(matrix: Array) -> Array:
 
 
 class Muon:
-    """Moves the named `matrices`, by default all of the cell's, and leaves every other weight to Adam."""
+    """Moves the named `matrices`, by default all but the actor's, and leaves every other weight to Adam."""
 
     def __init__(self, weights: Weights, matrices: Collection[str] | None = None) -> None:
         if matrices is None:
-            matrices = [name for name, array in weights.items() if array.ndim == 2 and name != "actor"]
+            matrices = [
+                name
+                for name, array in weights.items()
+                if array.ndim == 2 and not name.startswith(("actor", *UNTRAINED))
+            ]
         self.momentum = {name: np.zeros_like(weights[name]) for name in matrices}
         self.adam = Adam(self._others(weights))
 

@@ -36,7 +36,9 @@ class Moments:
 class Normaliser:
     """Measures the `STATISTICS` of an actor-critic, as Gymnasium's normalising wrappers do."""
 
-    def __init__(self, discount: float) -> None:
+    def __init__(self, discount: float, unchanged: int = 0) -> None:
+        """The last `unchanged` entries of an observation already have a size of about 1."""
+        self.unchanged = unchanged
         self.discount, self.observations, self.sums = discount, Moments(), Moments()
         self._sum = np.zeros(())
 
@@ -48,9 +50,17 @@ class Normaliser:
             self._sum = reward + self.discount * keep * self._sum
             sums.append(self._sum)
         self.sums.add(np.concatenate(sums))
+        measured = np.arange(len(self.observations.mean))[::-1] >= self.unchanged
         scales = {
-            "observation_mean": self.observations.mean,
-            "observation_scale": self.observations.std,
+            "observation_mean": np.where(measured, self.observations.mean, 0),
+            "observation_scale": np.where(measured, self.observations.std, 1),
             "value_scale": self.sums.rms,
         }
         return as_float32(scales)
+
+    def carry_on(self, weights: Weights, steps: int) -> None:
+        """Begin from a trained agent's statistics, as if from `steps` steps, so that they do not jump."""
+        self.observations.count = self.sums.count = steps
+        self.observations.mean = weights["observation_mean"].astype(float)
+        self.observations.variance = weights["observation_scale"].astype(float) ** 2
+        self.sums.variance = weights["value_scale"].astype(float) ** 2

@@ -1,0 +1,157 @@
+"""A search by successive halving (Jamieson and Talwalkar, 2016): race a few recipes, and keep the winner.
+
+No one cell or discount suits every task, but the ranking shows early.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from memrl_edu import checks
+from memrl_edu.agents.base import Agent
+from memrl_edu.analysis.playback import follow
+from memrl_edu.analysis.returns import VALIDATION, fresh_generator
+from memrl_edu.arrays import Array
+from memrl_edu.experiments.gym_ppo import Recipe
+from memrl_edu.experiments.training import Training
+from memrl_edu.experiments.tuning.checkpoints import FULL, surely_reaches
+from memrl_edu.gym.outside import GymTask
+from memrl_edu.learners.batched import Settings
+from memrl_edu.learners.progress import Progress
+from memrl_edu.networks import attention, elman, gru, linear
+from memrl_edu.settings import Changes, choose
+
+STEPS = 2_000_000  # the default budget
+SHARED = Settings(
+    num_envs=64,
+    epochs=2,
+    minibatches=2,
+    encoder_units=64,
+    head_layers=2,
+    head_units=64,
+    value_coef=1.0,
+    learning_rate=0.01,
+    recurrent_learning_rate=0.01,
+)
+SHORT = replace(SHARED, discount=0.5, gae_lambda=0.8, entropy_coef=0.15)  # for rewards that come at once
+LONG = replace(SHARED, discount=0.98, gae_lambda=0.9, entropy_coef=0.03)
+WIDE_WINDOW = partial(attention.initial_weights, window=96, size=4)
+CANDIDATES = {
+    "GRU, discount 0.5": Recipe(SHORT, gru.step),
+    "linear, discount 0.5": Recipe(SHORT, linear.step),
+    "attention, discount 0.5": Recipe(replace(SHORT, encoder_units=0), attention.step, WIDE_WINDOW),
+    "GRU, discount 0.98": Recipe(LONG, gru.step),
+    "linear, discount 0.98": Recipe(LONG, linear.step),
+    "Elman, discount 0.98": Recipe(LONG, elman.step),
+}
+ROUNDS = ((0.04, 2), (0.08, 1))  # the part of the budget for each runner, and how many of them go on
+FEWEST_ROLLOUTS = 12  # in a runner's first round; a small budget gets fewer environments to allow that
+CHECKPOINTS, JUDGING = 8, 0.008  # of the winner; and the part of the budget that judges each one
+CALMER = 0.3  # the winner's learning rates, beside those of the race. It also gets twice the environments
+
+
+def race(world: GymTask, seed: int, changes: Changes, **options: Any) -> Iterator[Progress]:
+    """The `changes` and the recipe's `options` apply to every candidate, but `steps` is the total."""
+    steps = choose(replace(SHARED, steps=STEPS), changes).steps
+    fitting = int(ROUNDS[0][0] * steps) // (FEWEST_ROLLOUTS * SHARED.rollout_steps)
+    changes = {"num_envs": min(max(fitting, 2), SHARED.num_envs), **changes}
+    recipes = {
+        name: replace(recipe, settings=choose(recipe.settings, changes), **options)
+        for name, recipe in CANDIDATES.items()
+    }
+    for recipe in recipes.values():
+        checks.whole(
+            "steps, for a search,", steps, math.ceil(2 * recipe.settings.batch_size / ROUNDS[0][0]), 10**9
+        )
+        recipe.train(world, seed)  # a mistake shows now, and not in a worker
+    return _Search(world, seed, steps).run(recipes)
+
+
+class _Search:
+    """Counts every step: the runners', the winner's, and those that judge them."""
+
+    def __init__(self, world: GymTask, seed: int, steps: int) -> None:
+        self.world, self.seed, self.steps = world, seed, steps
+        self.seeds = iter(np.random.default_rng(seed).integers(2**31, size=len(ROUNDS) + 1).tolist())
+        self.spent, self.rounds = 0, list[dict[str, float]]()
+
+    def run(self, recipes: dict[str, Recipe]) -> Iterator[Progress]:
+        from joblib import Parallel, cpu_count, delayed  # slow to import
+
+        for number, (share, survivors) in enumerate(ROUNDS, start=1):
+            leg = delayed(partial(_leg, self.world, next(self.seeds), int(share * self.steps)))
+            ends = Parallel(min(cpu_count(), len(recipes)), return_as="generator")(map(leg, recipes.values()))
+            agents, returns = {}, {}
+            for name, (agents[name], steps, mean_return) in zip(recipes, ends, strict=True):
+                self.spent += steps
+                returns[name] = self.judge(agents[name]).mean() if math.isnan(mean_return) else mean_return
+                ranked = sorted(returns, key=returns.__getitem__, reverse=True)
+                phase = f"race {number} of {len(ROUNDS)}"
+                yield self.progress(agents[ranked[0]], ranked[0], phase, {"return": returns[ranked[0]]})
+            self.rounds.append({name: float(returns[name]) for name in ranked})
+            recipes = {name: recipes[name].resuming(agents[name]) for name in ranked[:survivors]}
+        yield from self.finish(*recipes.popitem())
+
+    def finish(self, winner: str, recipe: Recipe) -> Iterator[Progress]:
+        """Train the winner on the rest of the budget, and keep its best checkpoint."""
+        settings, spec = recipe.settings, self.world.spec
+        rates = {
+            name: CALMER * getattr(settings, name) for name in ("learning_rate", "recurrent_learning_rate")
+        }
+        recipe = replace(recipe, settings=choose(settings, rates, num_envs=2 * settings.num_envs))
+        recipe = _within(recipe, self.steps - self.spent - int(CHECKPOINTS * JUDGING * self.steps))
+        best, best_return, judged = None, -math.inf, 0
+        for record in recipe.train(self.world, next(self.seeds)):
+            self.spent += recipe.settings.batch_size
+            over = record.done == 1 or self.spent + recipe.settings.batch_size > self.steps
+            if over or record.done * CHECKPOINTS >= judged + 1:
+                returns, judged = self.judge(record.agent), judged + 1
+                if returns.mean() >= best_return:
+                    best, best_return = record.agent, float(returns.mean())
+                    threshold = spec.reward_threshold if spec else None
+                    over |= (
+                        threshold is not None and len(returns) >= FULL and surely_reaches(returns, threshold)
+                    )
+            measures = record.measures | ({"best return": best_return} if best else {})
+            progress = self.progress(best or record.agent, winner, winner, measures)
+            yield replace(progress, done=1.0) if over else progress
+            if over:
+                return
+
+    def judge(self, agent: Agent) -> Array:
+        """Returns without noise. Four episodes show their length, and so how many more the budget allows."""
+        rng, returns, used, count = fresh_generator(self.seed, VALIDATION), [], 0, 4
+        while count:
+            running, earned = self.world.start_trial(count, rng), np.zeros(count)
+            for turn in follow(running, agent.act, self.world.patience):
+                earned, used = earned + turn.step.reward * turn.live, used + int(turn.live.sum())
+            returns += earned.tolist()
+            affordable = int(0.9 * (JUDGING * self.steps - used) * len(returns) / used)
+            count = min(max(affordable, 0), 500) if len(returns) == 4 else 0
+        self.spent += used
+        return np.array(returns)
+
+    def progress(self, agent: Any, leader: str, phase: str, measures: dict[str, float]) -> Progress:
+        origin = agent.origin | {"seed": self.seed, "search": {"winner": leader, "rounds": list(self.rounds)}}
+        return Progress(
+            replace(agent, origin=origin), min(self.spent / self.steps, 1), self.spent, phase, measures
+        )
+
+
+def _leg(world: GymTask, seed: int, steps: int, recipe: Recipe) -> tuple[Any, int, float]:
+    """One runner's round: its agent, its steps, and its return in the last third, or NaN if it has none."""
+    returns = []
+    for record in Training(_within(recipe, steps).train(world, seed)):
+        if record.done > 2 / 3 and "return" in record.measures:
+            returns.append(record.measures["return"])
+    return record.agent, record.steps, float(np.mean(returns)) if returns else math.nan
+
+
+def _within(recipe: Recipe, steps: int) -> Recipe:
+    """The recipe with as many whole rollouts as fit into `steps`."""
+    size = recipe.settings.batch_size
+    return replace(recipe, settings=replace(recipe.settings, steps=max(steps // size, 2) * size))
