@@ -9,6 +9,7 @@ from memrl_edu.analysis.returns import mean_return
 from memrl_edu.gym.outside import GymTask
 
 PATIENCE = 240  # seconds of training, after which a run is given up and counted at that figure
+POPGYM = {"CountRecallEasy": 0.479, "NoisyPositionOnlyCartPoleEasy": 0.965}  # the paper's best, minus 0.03
 
 
 def robot_passes(policy: Policy) -> bool:
@@ -22,11 +23,17 @@ def pole_passes(policy: Policy) -> bool:
     return mean_return(GymTask("CartPole-v1", (0, 2)), policy, episodes=20) >= 475
 
 
+def popgym_passes(name: str) -> Callable[[Policy], bool]:
+    """The test for one of the `POPGYM` marks, on 100 episodes."""
+    task = GymTask(f"popgym:popgym-{name}-v0")
+    return lambda policy: mean_return(task, policy) >= POPGYM[name]
+
+
 class Stopwatch:
     """Counts the CPU seconds of training, and stands still while the policy is judged."""
 
-    def __init__(self, passes: Callable[[Policy], bool], every: int) -> None:
-        self.passes, self.every, self.due = passes, every, every
+    def __init__(self, passes: Callable[[Policy], bool], every: int, patience: float = PATIENCE) -> None:
+        self.passes, self.every, self.due, self.patience = passes, every, every, patience
         self.seconds, self.began = 0.0, time.process_time()
 
     def finished(self, policy: Policy, steps: int) -> bool:
@@ -36,7 +43,7 @@ class Stopwatch:
         self.seconds += time.process_time() - self.began
         passed = self.passes(policy)
         self.due, self.began = self.due + self.every, time.process_time()
-        return passed or self.seconds > PATIENCE
+        return passed or self.seconds > self.patience
 
 
 def stopwatch(task: str) -> Stopwatch:

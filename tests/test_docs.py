@@ -25,7 +25,7 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("page", BLOCKS)
+@pytest.mark.parametrize("page", sorted(set(BLOCKS) - {"docs/pytorch.md"}))  # test_pytorch.py runs that one
 def test_the_examples_run(page, tmp_path, monkeypatch):
     code = "\n".join(BLOCKS[page])
     if page in EDITS:
