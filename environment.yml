@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - anywidget>=0.9.13
   - autograd>=1.7
+  - charset-normalizer>=3.4
   - gymnasium>=1.1
   - ipython>=8.20
   - ipywidgets>=8.1

@@ -11,7 +11,7 @@ PARTS = {
     "outside": "the batched learner's defaults on five outside tasks, over 10 seeds",
     "search": "memrl train --search on twelve POPGym tasks and one of MiniGrid, over 3 seeds",
     "search_race": "that search beside RecurrentPPO",
-    "own_logs": "the RCNN from 1,000 decisions of Pendulum-v1, and from 5,000 of mountain car",
+    "own_logs": "the RCNN from small logs of Pendulum-v1, mountain car, and plants with a dead time",
     "training": "training beside RecurrentPPO, DQN and JAX",
     "gradients": "scan beside plain autograd, PyTorch and JAX, and a whole run with a cell of one's own",
     "online_rule": "a step of the compiled rule, and what it compiles to for other processors",

@@ -223,7 +223,7 @@ def main() -> None:
     try:
         app(prog_name="memrl", args=sys.argv[1:] or ["--help"])
     except MemrlError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 1)
     except MemoryError:
         print(f"Error: {OUT_OF_MEMORY}", file=sys.stderr)

@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from memrl_edu import checks
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.tasks.base import Continuous, Discrete, MultiDiscrete
-
-Space = Discrete | MultiDiscrete | Continuous
+from memrl_edu.tasks.base import Actions, Continuous, Discrete
 
 
 @dataclass(frozen=True)
@@ -21,11 +19,11 @@ class ActionCode:
     Without an order, each possible action gets an entry, which is 1 if it was taken and 0 if not.
     """
 
-    space: Space
+    space: Actions
     ordered: bool = True
 
     def __post_init__(self) -> None:
-        if not isinstance(self.space, Space):
+        if not isinstance(self.space, Actions):
             raise BadInput(f"Actions must be Discrete, MultiDiscrete or Continuous, not {self.space!r}.")
         if not isinstance(self.space, Continuous) and np.any(self.space.start):
             raise BadInput(f"The RCNN needs discrete actions that count from 0, not from {self.space.start}.")

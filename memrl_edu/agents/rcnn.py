@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from memrl_edu import checks
-from memrl_edu.agents.action_code import ActionCode, Space
+from memrl_edu.agents.action_code import ActionCode
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
 from memrl_edu.networks import rcnn
+from memrl_edu.tasks.base import Actions
 
 MAX_PAST = 1000
 
@@ -29,7 +30,7 @@ class Rcnn:
 
     weights: Weights = field(repr=False)
     observation_size: int
-    actions: Space
+    actions: Actions
     ordered: bool = True  # False for discrete actions of which none lies between two others
     past: int = 10  # the steps unfolded before the present
     cell: rcnn.RcnnCell = field(default=rcnn.step, repr=False)

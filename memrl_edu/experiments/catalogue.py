@@ -63,7 +63,9 @@ def train(
             raise
     except FellShort as error:
         _keep(training, path, overwrite=False)
-        raise FellShort(f"{error} The unfinished agent is in '{training.file}'." if path else error) from None
+        if path:
+            error.args = (f"{error} The unfinished agent is in '{training.file}'.",)
+        raise
     _keep(training, path, overwrite and training.finished)
     if progress and training.finished:
         print(*[f"Saved '{training.file}'."] * bool(path), *training.report(), sep="\n")

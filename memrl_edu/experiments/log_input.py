@@ -9,13 +9,13 @@ import numpy as np
 from gymnasium import spaces
 
 from memrl_edu import checks
-from memrl_edu.agents.action_code import ActionCode, MultiDiscrete, Space
+from memrl_edu.agents.action_code import ActionCode
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
 from memrl_edu.experiments import csv_columns
 from memrl_edu.experiments.tuning import dead_time
 from memrl_edu.learners.logs import Log, Names
-from memrl_edu.tasks.base import Continuous, Discrete
+from memrl_edu.tasks.base import Actions, Continuous, Discrete, MultiDiscrete
 
 MAX_CHOICES = 20  # more whole numbers than this may as well be a quantity, such as a percentage
 
@@ -97,7 +97,7 @@ def from_episodes(kind: str, episodes: Iterable[Any]) -> Episodes:
 
 
 def to_log(
-    seen: Episodes, done: Episodes, space: Space | spaces.Space | None, row_action: RowAction | None
+    seen: Episodes, done: Episodes, space: Actions | spaces.Space | None, row_action: RowAction | None
 ) -> tuple[Log, Names]:
     """Check the episodes, and pair each action with the observations before and after it."""
     checks.one_of("row_action", row_action, (None, "next", "previous"))
@@ -203,7 +203,7 @@ def _require(right: Array, what: Any, rows: Array, names: Sequence[str], label: 
         )
 
 
-def _require_within(space: Space, actions: Mapping[Any, Array], names: Names, first: int) -> None:
+def _require_within(space: Actions, actions: Mapping[Any, Array], names: Names, first: int) -> None:
     (low, high), whole = ActionCode(space).bounds(), not isinstance(space, Continuous)
     if len(low) != len(names.actions):
         raise BadInput(f"space has {len(low)} action entries, but the log has {', '.join(names.actions)}.")
@@ -214,7 +214,7 @@ def _require_within(space: Space, actions: Mapping[Any, Array], names: Names, fi
         _require(~wrong, ranges, rows, names.actions, label, first)
 
 
-def _shown_space(actions: list[Array], flat: bool, names: Names) -> Space:
+def _shown_space(actions: list[Array], flat: bool, names: Names) -> Actions:
     """A few whole numbers from 0 up are discrete actions. Fractions are continuous, in the logged range."""
     columns = np.concatenate(actions).T
     if (columns % 1).any():
@@ -230,8 +230,8 @@ def _shown_space(actions: list[Array], flat: bool, names: Names) -> Space:
     return Discrete(counts[0]) if flat else MultiDiscrete(tuple(counts))
 
 
-def _our_space(space: Space | spaces.Space) -> Space:
-    if isinstance(space, Space):
+def _our_space(space: Actions | spaces.Space) -> Actions:
+    if isinstance(space, Actions):
         return space
     if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating):
         return Continuous(tuple(space.low.ravel().tolist()), tuple(space.high.ravel().tolist()))

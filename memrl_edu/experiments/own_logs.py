@@ -10,7 +10,6 @@ import numpy as np
 from gymnasium import spaces
 
 from memrl_edu import checks, rewards
-from memrl_edu.agents.action_code import Space
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput, FellShort
@@ -25,6 +24,7 @@ from memrl_edu.learners import logs, rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.objective import Objective
 from memrl_edu.learners.progress import Progress
 from memrl_edu.settings import Changes, choose
+from memrl_edu.tasks.base import Actions
 
 HELD_OUT = 0.1  # the log's last share, which the agent is not fitted to
 FEWEST_DECISIONS = 50
@@ -96,7 +96,7 @@ def learn_from_logs(
     observations: Iterable[Any],
     actions: Iterable[Any],
     reward: rewards.Reward,
-    space: Space | spaces.Space | None = None,
+    space: Actions | spaces.Space | None = None,
     seed: int = 0,
     ordered: bool = False,
     settings: rcnn.Settings | Changes | None = None,
@@ -175,7 +175,9 @@ class Study:
             if learned.faults:
                 error = FailedChecks(f"{learned.verdict} A longer log with more varied actions may help.")
                 error.learned = learned
-                error.add_note(f"The error's `learned` holds the agent. The evidence:\n{learned.table}")
+                error.add_note(
+                    f"The evidence, which the error's `learned` holds too, with the agent:\n{learned.table}"
+                )
                 raise error
             if not learned.coverage.enough:
                 warnings.warn(str(learned.coverage), coverage.CoverageWarning, stacklevel=1)

@@ -10,10 +10,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from memrl_edu import checks
-from memrl_edu.agents.action_code import ActionCode, Space
+from memrl_edu.agents.action_code import ActionCode
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.tasks.base import Actions, Discrete, Step, Task
+from memrl_edu.tasks.base import Actions, Discrete, MultiDiscrete, Step, Task
 
 MAX_DECISIONS = 10_000_000
 
@@ -41,11 +41,11 @@ class Log:
     actions: Array  # (decisions,) or (decisions, action entries): what was done
     outcomes: Array  # (decisions, entries): what was seen next
     ends: Array  # (decisions,): whether the episode's record stops here
-    space: Space  # what could have been done
+    space: Actions  # what could have been done
 
     @classmethod
     def from_episodes(
-        cls, observations: Sequence[ArrayLike], actions: Sequence[ArrayLike], space: Space
+        cls, observations: Sequence[ArrayLike], actions: Sequence[ArrayLike], space: Actions
     ) -> "Log":
         """Check and join episodes of any lengths. In each, action t leads from observation t to t + 1.
 
@@ -255,6 +255,8 @@ def random_behaviour(space: Actions, rng: Generator, hold: float = 1) -> Behavio
         actions: Array
         if isinstance(space, Discrete):
             actions = space.start + rng.integers(space.count, size=count)
+        elif isinstance(space, MultiDiscrete):
+            actions = rng.integers(space.counts, size=(count, len(low)))
         else:
             actions = rng.uniform(low, high, (count, len(low)))
         if last is not None and len(last) == count and hold > 1:

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import memrl_edu
-from memrl_edu.agents.action_code import ActionCode, MultiDiscrete
+from memrl_edu.agents.action_code import ActionCode
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.errors import BadInput
 from memrl_edu.networks import rcnn
-from memrl_edu.tasks.base import Continuous, Discrete
+from memrl_edu.tasks.base import Continuous, Discrete, MultiDiscrete
 
 CODES = [
     (Discrete(3), True, [0, 1, 2], [[-1], [0], [1]]),

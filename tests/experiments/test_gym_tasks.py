@@ -1,4 +1,6 @@
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -8,9 +10,12 @@ from numpy.testing import assert_allclose
 
 import memrl_edu
 from memrl_edu import pretrained
-from memrl_edu.errors import BadInput
+from memrl_edu.errors import BadInput, FellShort
 from memrl_edu.fast.scan import SCANS
+from memrl_edu.gym.outside import GymTask
+from memrl_edu.learners import logs
 from memrl_edu.networks import baselines, elman
+from tests.gym.test_outside import Counter
 
 MAZE = "memrl_edu/TMaze-v0"
 BATCHED = {"steps": 256, "settings": {"num_envs": 4, "rollout_steps": 32, "units": 6}}
@@ -22,12 +27,19 @@ RCNN = {
 }
 
 
+def trained(task, **options):
+    training = memrl_edu.prepare(task, **options)
+    with suppress(FellShort):  # two iterations are too few to pass the RCNN's checks
+        training.finish()
+    return training.agent
+
+
 @pytest.mark.filterwarnings("ignore::memrl_edu.experiments.tuning.coverage.CoverageWarning")
 @pytest.mark.parametrize(("task", "options"), [("CartPole-v1", BATCHED), ("Pendulum-v1", RCNN)])
 def test_either_learner_takes_plain_autograd_and_learns_the_same(task, options, monkeypatch):
-    fast = memrl_edu.prepare(task, **options).finish().agent
+    fast = trained(task, **options)
     monkeypatch.setitem(SCANS, "fast", lambda *arguments: pytest.fail("The fast scan was used."))
-    plain = memrl_edu.prepare(task, gradient="autograd", **options).finish().agent
+    plain = trained(task, gradient="autograd", **options)
     seen = np.random.default_rng(0).uniform(-1, 1, (50, fast.observation_size))
     for ours, expected in zip(plain.act(seen), fast.act(seen), strict=True):  # the actions and the memory
         assert_allclose(ours, expected, atol=1e-3)
@@ -130,3 +142,16 @@ def test_an_option_that_no_file_can_hold_is_asked_for_again(tmp_path):
     with pytest.raises(BadInput, match=r"\['noise'\], so pass env= again"):
         memrl_edu.play(training.file)
     assert memrl_edu.play(training.file, env=env) == training.scores
+
+
+def test_a_refused_rcnn_is_kept_with_its_evidence(tmp_path):
+    with pytest.raises(FellShort, match=r"Do not trust.*The unfinished agent is in") as refusal:
+        memrl_edu.train("Pendulum-v1", tmp_path / "agent.npz", **RCNN)
+    assert refusal.value.learned.faults and memrl_edu.load(tmp_path / "agent.npz").origin["finished"] is False
+
+
+def test_the_rcnn_logs_random_choices_of_several_entries():
+    log = logs.collect(
+        GymTask(partial(Counter, gymnasium.spaces.MultiDiscrete([2, 3]))), 100, np.random.default_rng(0)
+    )
+    assert [np.unique(column).tolist() for column in log.actions.T] == [[0, 1], [0, 1, 2]]

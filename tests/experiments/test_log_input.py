@@ -4,10 +4,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.errors import BadInput
 from memrl_edu.experiments import log_input
-from memrl_edu.tasks.base import Continuous, Discrete
+from memrl_edu.tasks.base import Continuous, Discrete, MultiDiscrete
 from tests.experiments.logged import at, each, puck
 
 BOX = gymnasium.spaces.Box(-1, 1, (2,))

@@ -3,7 +3,6 @@
 import autograd.numpy as anp
 import numpy as np
 
-from memrl_edu.agents.action_code import MultiDiscrete
 from memrl_edu.experiments.training import Training
 from memrl_edu.experiments.tuning.balanced_sampling import balanced_moments
 from memrl_edu.experiments.tuning.levenberg_marquardt import levenberg_marquardt
@@ -12,7 +11,7 @@ from memrl_edu.learners import rcnn, rcnn_control, rcnn_dynamics
 from memrl_edu.learners.logs import Log
 from memrl_edu.learners.objective import Objective
 from memrl_edu.settings import choose
-from memrl_edu.tasks.base import Continuous, Discrete
+from memrl_edu.tasks.base import Continuous, Discrete, MultiDiscrete
 
 TARGET = np.array([1.0, -1.0])
 COMPASS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
