@@ -23,12 +23,6 @@ def pole_passes(policy: Policy) -> bool:
     return mean_return(GymTask("CartPole-v1", (0, 2)), policy, episodes=20) >= 475
 
 
-def popgym_passes(name: str) -> Callable[[Policy], bool]:
-    """The test for one of the `POPGYM` marks, on 100 episodes."""
-    task = GymTask(f"popgym:popgym-{name}-v0")
-    return lambda policy: mean_return(task, policy) >= POPGYM[name]
-
-
 class Stopwatch:
     """Counts the CPU seconds of training, and stands still while the policy is judged."""
 
@@ -49,3 +43,8 @@ class Stopwatch:
 def stopwatch(task: str) -> Stopwatch:
     """For "robot" or "cart-pole"."""
     return Stopwatch(robot_passes, 50_000) if task == "robot" else Stopwatch(pole_passes, 5_000)
+
+
+def popgym_stopwatch(name: str, task: GymTask, patience: float = PATIENCE) -> Stopwatch:
+    """For one of the `POPGYM` marks, on 100 episodes."""
+    return Stopwatch(lambda policy: mean_return(task, policy) >= POPGYM[name], 50_000, patience)

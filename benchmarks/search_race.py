@@ -9,13 +9,14 @@ import memrl_edu
 from benchmarks import marks
 from benchmarks.measuring import process, race, race_header
 from benchmarks.search import SEEDS, STEPS, environment
+from memrl_edu.gym.outside import GymTask
 
 TARGET = 10
 
 
 def seconds_to_mark(name: str, seed: int) -> float:
     """The whole search until its leader passes, on one core. The losers' time counts."""
-    watch = marks.Stopwatch(marks.popgym_passes(name), every=50_000)
+    watch = marks.popgym_stopwatch(name, GymTask(environment(name)))
     with parallel_config("sequential"):
         training = memrl_edu.prepare(environment(name), search=True, steps=STEPS, seed=seed)
         assert any(watch.finished(record.agent.act, record.steps) for record in training)

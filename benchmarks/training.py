@@ -12,12 +12,10 @@ import memrl_edu
 from benchmarks import marks
 from benchmarks.measuring import FIRST_SEED, Run, process, race, race_header, spread
 from memrl_edu.errors import FellShort
+from memrl_edu.experiments.gym_ppo import Recipe
 from memrl_edu.experiments.training import Training
-from memrl_edu.experiments.tuning.muon import Muon
-from memrl_edu.experiments.tuning.normalisation import Normaliser
 from memrl_edu.gym import TASKS
 from memrl_edu.gym.outside import GymTask
-from memrl_edu.learners import batched
 
 SEEDS = range(FIRST_SEED, FIRST_SEED + 9)
 
@@ -38,9 +36,7 @@ def seconds_to_mark(task: str, seed: int) -> float:
     if task == "robot":
         training = memrl_edu.prepare("robot", seed=seed)
     else:
-        statistics = Normaliser(batched.Settings.discount)
-        pole = GymTask("CartPole-v1", (0, 2))
-        training = Training(batched.train(pole, seed=seed, optimiser=Muon, statistics=statistics))
+        training = Training(Recipe().train(GymTask("CartPole-v1", (0, 2)), seed))
     watch = marks.stopwatch(task)
     passed = any(watch.finished(record.agent.act, record.steps) for record in training)
     return watch.seconds if passed else marks.PATIENCE

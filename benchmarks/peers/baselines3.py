@@ -4,6 +4,7 @@ Cart-pole and mountain car use the settings of RL Zoo. On the robot it gets our 
 curriculum, and penalties that are phased in, without which it learns to hide.
 """
 
+import os
 import sys
 from typing import Any
 
@@ -18,7 +19,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from benchmarks import marks
 from memrl_edu.arrays import Array
+from memrl_edu.experiments import search
 from memrl_edu.gym import TASKS
+from memrl_edu.gym.outside import GymTask
 from memrl_edu.tasks.robot import Robot
 
 
@@ -54,13 +57,14 @@ class Robots(DummyVecEnv):
         return self.envs
 
 
-def seconds_to_mark(model: RecurrentPPO, task: str, steps: int, scale: Any = np.asarray) -> float:
+def seconds_to_mark(
+    model: RecurrentPPO, watch: marks.Stopwatch, steps: int, scale: Any = np.asarray
+) -> float:
     """Train until the mark is passed."""
 
     def policy(observations: Array, memory: Any) -> tuple[Array, Any]:
         return model.predict(scale(observations), memory, deterministic=True)
 
-    watch = marks.stopwatch(task)
     model.learn(steps, lambda *_: not watch.finished(policy, model.num_timesteps))
     return watch.seconds
 
@@ -78,7 +82,7 @@ def robot(seed: int) -> float:
     model = RecurrentPPO(
         "MlpLstmPolicy", Robots(seed), 3e-3, policy_kwargs=network | {"net_arch": [64]}, seed=seed, **settings
     )
-    return seconds_to_mark(model, "robot", 10_000_000)
+    return seconds_to_mark(model, marks.stopwatch("robot"), 10_000_000)
 
 
 def cart_pole(seed: int) -> float:
@@ -99,7 +103,31 @@ def cart_pole(seed: int) -> float:
     }
     settings |= {"learning_rate": lambda left: left / 1000, "clip_range": lambda left: left / 5}
     model = RecurrentPPO("MlpLstmPolicy", poles, policy_kwargs=network, seed=seed, **settings)
-    return seconds_to_mark(model, "cart-pole", 100_000, poles.normalize_obs)
+    return seconds_to_mark(model, marks.stopwatch("cart-pole"), 100_000, poles.normalize_obs)
+
+
+def popgym(name: str, seed: int, patience: float) -> float:
+    """Seconds to the mark. It is spared the search: it gets the previous action, and our winner's discount."""
+    from popgym.wrappers import Flatten, PreviousAction
+
+    def make() -> gymnasium.Env:
+        return Flatten(PreviousAction(gymnasium.make(f"popgym:popgym-{name}-v0")), flatten_action=False)
+
+    ours = search.SHORT if name == "CountRecallEasy" else search.LONG
+    tasks = VecNormalize(make_vec_env(make, 32, seed), gamma=ours.discount)
+    network = {"lstm_hidden_size": 64, "shared_lstm": True, "enable_critic_lstm": False, "net_arch": [64, 64]}
+    settings: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 2, "gamma": ours.discount}
+    settings |= {"gae_lambda": ours.gae_lambda, "ent_coef": float(os.environ.get("ENT", ours.entropy_coef))}
+    model = RecurrentPPO(
+        "MlpLstmPolicy",
+        tasks,
+        float(os.environ.get("LR", 3e-3)),
+        policy_kwargs=network,
+        seed=seed,
+        **settings,
+    )
+    watch = marks.popgym_stopwatch(name, GymTask(make), patience)
+    return seconds_to_mark(model, watch, 10**8, tasks.normalize_obs)
 
 
 def mountain_car(seed: int) -> float:
@@ -129,4 +157,5 @@ def registered(seed: int) -> int:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     runs = {"robot": robot, "cart-pole": cart_pole, "mountain-car": mountain_car, "registered": registered}
-    print(runs[sys.argv[1]](int(sys.argv[2])))
+    name, seed = sys.argv[1], int(sys.argv[2])
+    print(popgym(name, seed, float(sys.argv[3])) if name in marks.POPGYM else runs[name](seed))

@@ -26,6 +26,7 @@ class Recipe:
     previous_reward: bool = False
     normalise: bool = True  # observations and values
     start: ActorCritic | None = None  # an agent to train further
+    action_scale: float = 4.0  # normalising divides the previous action by this: at first it is only noise
 
     def __post_init__(self) -> None:
         checks.one_of("previous_action", self.previous_action, (None, False, True))
@@ -44,9 +45,8 @@ class Recipe:
             entries = settings.encoder_units or world.observation_size
             previous_action = cells.is_recurrent(self.cell, self.initial_weights, entries, settings.units)
         task = WithHistory(world, previous_action, self.previous_reward)
-        normaliser = (
-            Normaliser(settings.discount, previous_action * world.actions.size) if self.normalise else None
-        )
+        action_scales = [self.action_scale] * (previous_action * world.actions.size)
+        normaliser = Normaliser(settings.discount, action_scales) if self.normalise else None
         if start:  # to the learner, the added inputs are part of the observation
             start = replace(
                 start, observation_size=task.observation_size, previous_action=False, previous_reward=False

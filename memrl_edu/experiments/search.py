@@ -59,8 +59,9 @@ def race(world: GymTask, seed: int, changes: Changes, **options: Any) -> Iterato
     steps = choose(replace(SHARED, steps=STEPS), changes).steps
     fitting = int(ROUNDS[0][0] * steps) // (FEWEST_ROLLOUTS * SHARED.rollout_steps)
     changes = {"num_envs": min(max(fitting, 2), SHARED.num_envs), **changes}
+    # A search is long enough to learn which inputs matter, so the previous action gets its full size.
     recipes = {
-        name: replace(recipe, settings=choose(recipe.settings, changes), **options)
+        name: replace(recipe, settings=choose(recipe.settings, changes), action_scale=1.0, **options)
         for name, recipe in CANDIDATES.items()
     }
     for recipe in recipes.values():

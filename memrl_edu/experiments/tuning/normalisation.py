@@ -1,6 +1,7 @@
 """Running statistics that bring any task's observations and rewards to a size of about 1."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from memrl_edu.arrays import Array, Weights, as_float32
 from memrl_edu.learners.batched import Rollout
@@ -36,9 +37,9 @@ class Moments:
 class Normaliser:
     """Measures the `STATISTICS` of an actor-critic, as Gymnasium's normalising wrappers do."""
 
-    def __init__(self, discount: float, unchanged: int = 0) -> None:
-        """The last `unchanged` entries of an observation already have a size of about 1."""
-        self.unchanged = unchanged
+    def __init__(self, discount: float, last_scales: ArrayLike = ()) -> None:
+        """The last entries of an observation are not measured, but only divided by `last_scales`."""
+        self.last_scales = np.asarray(last_scales, float)
         self.discount, self.observations, self.sums = discount, Moments(), Moments()
         self._sum = np.zeros(())
 
@@ -50,10 +51,10 @@ class Normaliser:
             self._sum = reward + self.discount * keep * self._sum
             sums.append(self._sum)
         self.sums.add(np.concatenate(sums))
-        measured = np.arange(len(self.observations.mean))[::-1] >= self.unchanged
+        measured = slice(len(self.observations.mean) - len(self.last_scales))
         scales = {
-            "observation_mean": np.where(measured, self.observations.mean, 0),
-            "observation_scale": np.where(measured, self.observations.std, 1),
+            "observation_mean": np.append(self.observations.mean[measured], 0 * self.last_scales),
+            "observation_scale": np.append(self.observations.std[measured], self.last_scales),
             "value_scale": self.sums.rms,
         }
         return as_float32(scales)
@@ -63,4 +64,5 @@ class Normaliser:
         self.observations.count = self.sums.count = steps
         self.observations.mean = weights["observation_mean"].astype(float)
         self.observations.variance = weights["observation_scale"].astype(float) ** 2
+        self.last_scales = weights["observation_scale"][len(self.observations.mean) - len(self.last_scales) :]
         self.sums.variance = weights["value_scale"].astype(float) ** 2
