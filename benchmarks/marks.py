@@ -9,7 +9,8 @@ from memrl_edu.analysis.returns import mean_return
 from memrl_edu.gym.outside import GymTask
 
 PATIENCE = 240  # seconds of training, after which a run is given up and counted at that figure
-POPGYM = {"CountRecallEasy": 0.479, "NoisyPositionOnlyCartPoleEasy": 0.965}  # the paper's best, minus 0.03
+# The best score in POPGym's paper, minus 0.03.
+POPGYM = {"CountRecallEasy": 0.479, "RepeatPreviousMedium": 0.759, "NoisyPositionOnlyCartPoleEasy": 0.965}
 
 
 def robot_passes(policy: Policy) -> bool:

@@ -1,4 +1,4 @@
-"""The search beside RecurrentPPO, to the same score on two POPGym tasks. Name a task to run only that one."""
+"""The search beside RecurrentPPO, to the same score on three POPGym tasks. Name a task to run only that one."""
 
 import sys
 
@@ -27,9 +27,11 @@ if __name__ == "__main__":
     threadpool_limits(1)
     race_header()
     for name in sys.argv[1:] or marks.POPGYM:
-        ours, theirs = [], []
+        ours, theirs, given_up = [], [], 0
         for seed in SEEDS:
             ours.append(seconds_to_mark(name, seed))
-            patience = 1.2 * TARGET * ours[-1]  # the peer is given up once the verdict is clear
+            patience = 1.1 * TARGET * ours[-1]  # the peer is given up once the verdict is clear
             theirs.append(float(process("-m", "benchmarks.peers.baselines3", name, seed, patience).output))
-        race(f"{name}, to {marks.POPGYM[name]}", ours, "RecurrentPPO", theirs, TARGET)
+            given_up += theirs[-1] > patience
+        peer = f"RecurrentPPO, given up on {given_up} of {len(SEEDS)} seeds"
+        race(f"{name}, to {marks.POPGYM[name]}", ours, peer, theirs, TARGET)

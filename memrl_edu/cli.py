@@ -25,6 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+WORDS = {"true": "True", "yes": "True", "false": "False", "no": "False", "none": "None"}
 Cell = Annotated[
     str | None,
     Option(
@@ -87,6 +88,7 @@ def train(
     previous_reward: Annotated[
         bool, Option("--previous-reward", help="Give it its last reward too.")
     ] = False,
+    action_masks: Annotated[bool | None, Option(help="Obey info['action_mask'].  [default: yes]")] = None,
     resume: Annotated[Path | None, Option(help="Train this agent file for further steps.")] = None,
     search: Annotated[
         bool, Option("--search", help="Race a few cells and discounts, and train the winner.")
@@ -109,7 +111,7 @@ def train(
         "env": _pairs("--env", env),
     }
     options |= {"previous_action": previous_action, "previous_reward": previous_reward or None}
-    options |= {"resume": resume, "search": search or None}
+    options |= {"action_masks": action_masks, "resume": resume, "search": search or None}
     given = {name: value for name, value in options.items() if value is not None}
     training = memrl_edu.train(task, out or default_file(task, seed), overwrite=bool(out), seed=seed, **given)
     if not training.finished:
@@ -198,14 +200,14 @@ def _entries(text: str | None) -> tuple[int, ...] | None:
 
 
 def _pairs(option: str, texts: list[str] | None) -> dict[str, Any] | None:
-    """NAME=VALUE for each. A value is a Python literal, true or false if it can be, and otherwise text."""
+    """NAME=VALUE for each. A value that is no Python literal, and none of the `WORDS`, stays text."""
     pairs = {}
     for text in texts or ():
         name, equals, value = map(str.strip, text.partition("="))
         if not (name and equals):
             raise BadInput(f"{option} takes NAME=VALUE, with no spaces, not {text!r}.")
         try:
-            pairs[name] = ast.literal_eval(value.capitalize() if value.isalpha() else value)
+            pairs[name] = ast.literal_eval(WORDS.get(value.lower(), value))
         except (ValueError, SyntaxError, TypeError):
             pairs[name] = value
     return pairs or None

@@ -1,5 +1,8 @@
 """The errors that a user can cause or meet. Each message is one sentence that names the cause."""
 
+import traceback
+from pathlib import Path
+
 OUT_OF_MEMORY = "Training ran out of memory: try a smaller log, batch or network."
 
 
@@ -32,6 +35,9 @@ def needs_instructor_extra(error: ModuleNotFoundError) -> BadInput:
 
 
 def one_line(error: Exception) -> str:
-    """An error's message, as a sentence."""
+    """An error's message, as a sentence. One that says little by itself also gets its type and its place."""
     text = " ".join(str(error).split()) or type(error).__name__
+    if isinstance(error, LookupError | ArithmeticError | AssertionError | AttributeError | NameError):
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        text += f" ({type(error).__name__} at line {frame.lineno} of {Path(frame.filename).name})"
     return text if text.endswith((".", "?")) else f"{text}."

@@ -4,7 +4,6 @@ Cart-pole and mountain car use the settings of RL Zoo. On the robot it gets our 
 curriculum, and penalties that are phased in, without which it learns to hide.
 """
 
-import os
 import sys
 from typing import Any
 
@@ -107,21 +106,22 @@ def cart_pole(seed: int) -> float:
 
 
 def popgym(name: str, seed: int, patience: float) -> float:
-    """Seconds to the mark. It is spared the search: it gets the previous action, and our winner's discount."""
+    """Seconds to the mark. It needs no search: it gets the previous action, and our winner's discount."""
     from popgym.wrappers import Flatten, PreviousAction
 
     def make() -> gymnasium.Env:
-        return Flatten(PreviousAction(gymnasium.make(f"popgym:popgym-{name}-v0")), flatten_action=False)
+        environment = gymnasium.make(f"popgym:popgym-{name}-v0").unwrapped
+        return Flatten(PreviousAction(environment), flatten_action=False)
 
-    ours = search.SHORT if name == "CountRecallEasy" else search.LONG
+    ours = search.LONG if "CartPole" in name else search.SHORT
     tasks = VecNormalize(make_vec_env(make, 32, seed), gamma=ours.discount)
     network = {"lstm_hidden_size": 64, "shared_lstm": True, "enable_critic_lstm": False, "net_arch": [64, 64]}
     settings: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 2, "gamma": ours.discount}
-    settings |= {"gae_lambda": ours.gae_lambda, "ent_coef": float(os.environ.get("ENT", ours.entropy_coef))}
+    settings |= {"gae_lambda": ours.gae_lambda, "ent_coef": 0.01}
     model = RecurrentPPO(
         "MlpLstmPolicy",
         tasks,
-        float(os.environ.get("LR", 3e-3)),
+        3e-3,
         policy_kwargs=network,
         seed=seed,
         **settings,

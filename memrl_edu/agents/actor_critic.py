@@ -127,7 +127,10 @@ class ActorCritic:
         if isinstance(self.actions, Continuous):
             return outputs
         if mask is not None:
-            outputs = masked(outputs, checks.finite_array("action_mask", mask, outputs.shape) != 0)
+            allowed = checks.finite_array("action_mask", mask, outputs.shape)
+            if ((allowed != 0) & (allowed != 1)).any() or not allowed.any(axis=1).all():
+                raise BadInput("action_mask must have 1 for each allowed action, and 0 for each other.")
+            outputs = masked(outputs, allowed)
         if isinstance(self.actions, Discrete):
             return outputs.argmax(axis=-1)
         return MultiCategorical(self.actions.counts).most_likely(outputs)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from memrl_edu.arrays import Array, Weights
 from memrl_edu.errors import BadInput
-from memrl_edu.tasks.base import Task
+from memrl_edu.tasks.base import Continuous, Task
 
 # Anything that maps (observations, memory) to (actions, memory), such as an agent's `act`.
 Policy = Callable[[Array, Any], tuple[Array, Any]]
@@ -42,18 +42,16 @@ def in_double_precision(agent: Any) -> Policy:
 
 
 def require_fit(agent: Any, task: Task) -> None:
-    """Refuse a task whose observations or actions are not the agent's. Bounds may differ by rounding."""
-    size, actions = (
-        getattr(agent, "observation_size", task.observation_size),
-        getattr(agent, "actions", task.actions),
-    )
-    ours, theirs = (np.hstack(astuple(space)).astype(np.float32) for space in (actions, task.actions))
-    if (
-        size != task.observation_size
-        or type(actions) is not type(task.actions)
-        or not np.array_equal(ours, theirs)
-    ):
+    """Refuse a task whose observations or actions are not the agent's."""
+    size = getattr(agent, "observation_size", task.observation_size)
+    actions, theirs = getattr(agent, "actions", task.actions), task.actions
+    fits = actions == theirs
+    if isinstance(actions, Continuous) and isinstance(theirs, Continuous) and actions.size == theirs.size:
+        ours, bounds = (np.array(astuple(space), np.float32) for space in (actions, theirs))  # rounded alike
+        is_from_a_log = hasattr(agent, "code")  # then it knows only the range that the log showed
+        fits = np.array_equal(ours, ours.clip(*bounds) if is_from_a_log else bounds)
+    if size != task.observation_size or not fits:
         raise BadInput(
             f"The agent sees {size} entries and has the actions {actions}, "
-            f"but the task shows {task.observation_size} and takes {task.actions}."
+            f"but the task shows {task.observation_size} and takes {theirs}."
         )

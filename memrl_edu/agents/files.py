@@ -47,8 +47,9 @@ def save(agent: Agent, path: str | PathLike[str]) -> None:
         states := _fingerprint(agent), _fingerprint(agent)
     ):
         entries["fingerprint"] = states  # a cell that draws random numbers has none
+    text = json.dumps(description, default=lambda array: array.tolist())
     with storage.atomic_write(path) as file:
-        np.savez(file, format_version=FORMAT_VERSION, description=_as_json(description), **entries)
+        np.savez(file, format_version=FORMAT_VERSION, description=text, **entries)
 
 
 def load(path: str | PathLike[str], cell: Callable | str | None = None) -> Agent:
@@ -71,19 +72,6 @@ def require_replaceable(path: Path) -> None:
             _read(path)
         except BadInput:
             raise BadInput(f"Will not overwrite '{path}', which is not a readable agent file.") from None
-
-
-def can_record(value: Any) -> bool:
-    """Whether a file gives `value` back: numbers, text, and lists and dicts of them. Tuples become lists."""
-    if isinstance(value, dict):
-        return all(isinstance(key, str) and can_record(part) for key, part in value.items())
-    if isinstance(value, list | tuple):
-        return all(map(can_record, value))
-    return value is None or isinstance(value, str | int | float | np.integer | np.floating | np.bool_)
-
-
-def _as_json(description: dict[str, Any]) -> str:
-    return json.dumps(description, default=lambda array: array.tolist())
 
 
 def _describe(agent: Any) -> dict[str, Any]:
@@ -144,7 +132,7 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
     name, actions = description.pop("cell"), description.pop("actions")
     if name is None and cell is None:
         raise BadInput(
-            "it was trained with your own step function, so pass that as cell=... (--cell MODULE:FUNCTION)."
+            "it was trained with your own step function, so name that again: load(path, cell=...), or --cell."
         )
     if "count" in actions:
         description["actions"] = Discrete(**actions)
@@ -155,13 +143,13 @@ def _build(entries: dict[str, Any], cell: Callable | None) -> Agent:
         description["actions"] = Continuous(tuple(actions["low"]), tuple(actions["high"]))
     agent = KINDS[kind](weights=weights, cell=CELLS[name] if name else cell, **description)
     checks.whole("observation_size", agent.observation_size, 1, MAX_BYTES // 8)
-    _, memory = agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if shapes disagree
-    if isinstance(agent, ActorCritic):
-        agent.value(memory)
     if cell and name:
         _require_same_cell(replace(agent, cell=cell), _fingerprint(agent), f"the cell {name!r}")
     elif "fingerprint" in entries:
         _require_same_cell(agent, entries["fingerprint"], "another step function")
+    _, memory = agent.act(np.zeros((1, agent.observation_size)))  # fails now, not later, if shapes disagree
+    if isinstance(agent, ActorCritic):
+        agent.value(memory)
     return agent
 
 

@@ -5,6 +5,8 @@ therefore be read off an unedited `Recording`. A time t always means `memories[t
 It is one number, or one for each episode.
 """
 
+from dataclasses import astuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -64,6 +66,20 @@ def together(*interventions: Intervention) -> Intervention:
             intervention(now)
 
     return intervene
+
+
+class Watched:
+    """An intervention that notes whether it has changed anything, since one that has not proves nothing."""
+
+    def __init__(self, intervention: Intervention) -> None:
+        if not callable(intervention):
+            raise BadInput("intervene must be one function. Join several with interventions.together(a, b).")
+        self.intervention, self.changed_something = intervention, False
+
+    def __call__(self, now: Moment) -> None:
+        before = astuple(now)  # which copies
+        self.intervention(now)
+        self.changed_something |= not all(map(np.array_equal, before, astuple(now)))
 
 
 def first_time(happens: Array, after: ArrayLike = -1) -> Array:

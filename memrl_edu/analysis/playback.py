@@ -15,14 +15,14 @@ from memrl_edu.tasks.base import Step, action_mask
 LONGEST = 10_000  # steps; an episode that has not ended by then is cut off
 
 
-@dataclass
+@dataclass(slots=True)
 class Moment:
     """The world and the agent just before an action. An intervention may assign new arrays to any field."""
 
     time: int  # steps taken so far
     state: Any  # None for a Gymnasium environment, which keeps its own
     observation: Array
-    memory: Any  # None at time 0
+    memory: Any  # `memories[time - 1]` of the recording, or None at time 0
 
 
 Intervention = Callable[[Moment], None]
@@ -72,11 +72,12 @@ def play(
         return _play_environments(task.start_from(starts), policy, steps, intervene)
     state, memory, rows = starts, None, []
     lengths, terminated = np.zeros(len(starts), int), np.zeros(len(starts), bool)
+    reward, wants_rewards = np.zeros(len(starts)), "rewards" in inspect.signature(policy).parameters
     for time in range(steps):
         now = Moment(time, state, task.observe(state), memory)
         if intervene:
             intervene(now)
-        actions, memory = policy(now.observation, now.memory)
+        actions, memory = policy(now.observation, now.memory, **{"rewards": reward} if wants_rewards else {})
         state, reward, over = task.advance(now.state, actions)
         rows.append(
             (now.state, now.observation, memory if keep_memories else None, actions, reward * ~terminated)
@@ -150,6 +151,8 @@ def _by_key(infos: list[dict[str, Any]]) -> dict[str, Array]:
         values = [info[key] for info in infos if key in info]
         try:
             found = np.array(values)
+            if found.dtype.kind == "U" and not all(isinstance(value, str) for value in values):
+                found = np.array(values, object)  # or its numbers would become text
         except ValueError:  # their shapes differ
             found = np.fromiter(values, object)
         if has.all():

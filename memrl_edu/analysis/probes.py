@@ -59,6 +59,8 @@ def linear_probe(
 
     # The penalty is chosen within the first half, so that the test plays no part in it.
     first, test, trial = place < 0.5, place >= 0.5, (place >= 0.35) & (place < 0.5)
+    if min(np.ptp(targets[first]), np.ptp(targets[test])) == 0:
+        raise BadInput("The labels vary too rarely: in one half of the rows they are all the same.")
     rough = _fit(memories[place < 0.35], targets[place < 0.35], kind)
     penalty = max(PENALTIES, key=lambda penalty: score(rough(memories[trial], penalty), trial))
     found = score(_fit(memories[first], targets[first], kind)(memories[test], penalty), test)
@@ -90,12 +92,17 @@ def probe(
             "when", when, rows.shape if is_mask else run.lengths.shape[: np.ndim(when)]
         )
         rows = rows & (when if is_mask else times == when)
-    checks.whole(
-        "The number of episodes that reach those steps", int(rows.any(axis=0).sum()), FEWEST_EPISODES, 10**8
-    )
-    return linear_probe(
-        run.memories[rows], np.broadcast_to(labels, rows.shape)[rows], kind, np.nonzero(rows)[1]
-    )
+    if (count := rows.any(axis=0).sum()) < FEWEST_EPISODES:
+        raise BadInput(
+            f"A probe needs {FEWEST_EPISODES} episodes or more, but {count} have the chosen steps. "
+            "Times count from 0, and each episode's last is run.lengths - 1."
+        )
+    labels = np.broadcast_to(labels, rows.shape)
+    if blank := [
+        time for time, row in enumerate(rows) if any(x is None or x != x for x in labels[time, row])
+    ]:
+        raise BadInput(f"Some labels are missing, first at time {blank[0]}: choose other steps with `when`.")
+    return linear_probe(run.memories[rows], labels[rows], kind, np.nonzero(rows)[1])
 
 
 def probe_through_time(
@@ -120,8 +127,6 @@ def _targets(labels: ArrayLike, rows: int, kind: Kind | None) -> tuple[Array, Ki
         kind = "classes"
     values = checks.finite_array("labels", given, (rows,)).astype(float)
     distinct, classes = np.unique(values, return_inverse=True)
-    if len(distinct) < 2:
-        raise BadInput("The labels are all the same, so there is nothing to read.")
     is_few = len(distinct) == 2 or (len(distinct) <= MOST_CLASSES and not (distinct % 1).any())
     return (classes, "classes") if kind == "classes" or (kind is None and is_few) else (values, "values")
 

@@ -45,6 +45,11 @@ class PolicyCheck(NamedTuple):
     best_constant: float  # in the second model, of the best action that never changes
     median_constant: float
 
+    @property
+    def is_beaten(self) -> bool:
+        """Whether a constant action does better in the second model, against the first one's promise."""
+        return self.delivered < self.best_constant < self.promised
+
     def faults(self) -> list[str]:
         """Shortfalls are measured against the stakes: what the best choice gains over an arbitrary one."""
         stakes = max(self.promised, self.best_constant) - self.median_constant

@@ -14,6 +14,10 @@ from memrl_edu.learners.progress import Progress
 from memrl_edu.networks import cells, elman
 from memrl_edu.tasks.history import WithHistory
 
+# Most tasks can do without the previous action, and there it is noise that slows the start. So unless the
+# user asks for it, or for the previous reward, normalising divides it by this.
+QUIETER = 4
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -26,7 +30,6 @@ class Recipe:
     previous_reward: bool = False
     normalise: bool = True  # observations and values
     start: ActorCritic | None = None  # an agent to train further
-    action_scale: float = 4.0  # normalising divides the previous action by this: at first it is only noise
 
     def __post_init__(self) -> None:
         checks.one_of("previous_action", self.previous_action, (None, False, True))
@@ -45,7 +48,8 @@ class Recipe:
             entries = settings.encoder_units or world.observation_size
             previous_action = cells.is_recurrent(self.cell, self.initial_weights, entries, settings.units)
         task = WithHistory(world, previous_action, self.previous_reward)
-        action_scales = [self.action_scale] * (previous_action * world.actions.size)
+        is_wanted = self.previous_action or self.previous_reward
+        action_scales = [1 if is_wanted else QUIETER] * (previous_action * world.actions.size)
         normaliser = Normaliser(settings.discount, action_scales) if self.normalise else None
         if start:  # to the learner, the added inputs are part of the observation
             start = replace(

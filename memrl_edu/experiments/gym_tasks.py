@@ -1,19 +1,18 @@
 """Any Gymnasium environment, under recurrent PPO or the RCNN, each with its one set of defaults."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from memrl_edu import checks, rewards
-from memrl_edu.agents import files
-from memrl_edu.agents.base import Agent, require_fit
+from memrl_edu.agents.base import Agent
 from memrl_edu.agents.rcnn import Rcnn
 from memrl_edu.analysis import returns
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.experiments import own_logs, resuming
+from memrl_edu.experiments import own_logs, resuming, saved_tasks
 from memrl_edu.experiments.gym_ppo import Recipe
 from memrl_edu.experiments.search import race
 from memrl_edu.experiments.training import Training
@@ -51,6 +50,7 @@ def prepare(
     env: Mapping[str, Any] | None = None,
     previous_action: bool | None = None,
     previous_reward: bool | None = None,
+    action_masks: bool | None = None,
     resume: resuming.Resume | None = None,
     search: bool = False,
 ) -> Training:
@@ -62,16 +62,11 @@ def prepare(
     checks.seed(seed)
     checks.one_of("learner", learner, ("batched", "rcnn"))
     checks.one_of("search", search, (False, True))
+    checks.one_of("action_masks", action_masks, (None, False, True))
     inputs = _given(previous_action=previous_action, previous_reward=previous_reward, normalise=normalise)
+    network = _given(cell=cell, initial_weights=initial_weights, resume=resume)
     if learner == "rcnn":
-        _refuse(
-            "to the RCNN",
-            cell=cell,
-            initial_weights=initial_weights,
-            resume=resume,
-            search=search or None,
-            **inputs,
-        )
+        _refuse("to the RCNN", **network, **inputs, search=search or None, action_masks=action_masks)
         sizes = [size for size in (observations, steps) if size is not None] or [OBSERVATIONS]
         if sizes[0] != sizes[-1]:
             raise BadInput(
@@ -81,49 +76,31 @@ def prepare(
         return _rcnn(world, seed, sizes[0], objective, settings=settings, gradient=gradient)
 
     _refuse("without --learner rcnn", reward=reward, observations=observations)
+    budget = _given(steps=steps, gradient=gradient)
+    if resume is not None and not search:
+        kept = _given(initial_weights=initial_weights, action_masks=action_masks)
+        _refuse("to a resumed agent, which keeps its network and its inputs", **kept, **inputs)
+        agent = resuming.load(resume, cell)
+        world = saved_tasks.rebuild(agent, task, observe, env)
+        if world.observed != agent.origin.get("observe", world.observed):
+            raise BadInput(
+                f"A resumed agent keeps its inputs, so observe must stay {agent.origin['observe']}."
+            )
+        recipe = Recipe(resuming.settings_for(agent, batched.Settings(), settings, **budget)).resuming(agent)
+        return _training(world, seed, _best_of(world, seed, recipe), NOTE)
+
+    world = GymTask(task, observe, env, action_masks is not False)
     if search:
-        _refuse(
-            "to a search, which chooses the network",
-            cell=cell,
-            initial_weights=initial_weights,
-            resume=resume,
-        )
+        _refuse("to a search, which chooses the network", **network)
         if not isinstance(settings or {}, Mapping):
             raise BadInput("For a search, settings must be a dict of changes. They apply to every candidate.")
-        world, changes = (
-            GymTask(task, observe, env),
-            {**cast(Changes, settings or {}), **_given(gradient=gradient, steps=steps)},
-        )
+        changes = {**cast(Changes, settings or {}), **budget}
         return _training(world, seed, race(world, seed, changes, **inputs), SEARCH_NOTE)
 
-    if resume is not None:
-        _refuse("to a resumed agent, which keeps its network", initial_weights=initial_weights, **inputs)
-        agent = resuming.load(resume, cell)
-        world = task_of(agent, task, observe, env)
-        chosen = resuming.settings_for(agent, batched.Settings(), settings, steps=steps, gradient=gradient)
-        recipe = Recipe(chosen).resuming(agent)
-    else:
-        world, (step, initialiser) = GymTask(task, observe, env), cell_names.resolve(cell or elman.step)
-        chosen = choose(batched.Settings(), cast(Changes, settings), steps=steps, gradient=gradient)
-        recipe = Recipe(chosen, step, initial_weights or initialiser, **inputs)
+    step, initialiser = cell_names.resolve(cell or elman.step)
+    chosen = choose(batched.Settings(), cast(Changes, settings), **budget)
+    recipe = Recipe(chosen, step, initial_weights or initialiser, **inputs)
     return _training(world, seed, _best_of(world, seed, recipe), NOTE)
-
-
-def task_of(
-    agent: Any, source: Source, observe: Sequence[int] | None = None, env: Mapping[str, Any] | None = None
-) -> GymTask:
-    """The task as `agent` was trained on it, but for what is given here. It must fit the agent."""
-    origin = getattr(agent, "origin", {})
-    is_same = str(getattr(source, "id", source)).split(":")[-1] == str(origin.get("task")).split(":")[-1]
-    recorded = origin.get("env", {}) if is_same or (origin.get("task") is None and callable(source)) else {}
-    if missing := set(origin.get("unsaved env", ()) if is_same else ()) - set(env or ()):
-        raise BadInput(
-            f"An agent's file cannot hold the environment's {sorted(missing)}, so pass env= again."
-        )
-    observe = origin.get("observe") if observe is None else observe
-    task = GymTask(source, observe, {**recorded, **(env or {})}, origin.get("action masks", not origin))
-    require_fit(agent, task)
-    return task
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -150,26 +127,25 @@ def _rcnn(world: GymTask, seed: int, observations: int, objective: Objective, **
             "share of decisions not covered": learned.coverage.uncovered,
         }
 
-    return Training(study.train(seed), score, RCNN_NOTE, **_origin(world), observations=observations)
+    return Training(
+        study.train(seed), score, RCNN_NOTE, **saved_tasks.describe(world), observations=observations
+    )
 
 
 def _best_of(world: GymTask, seed: int, recipe: Recipe) -> Iterator[Progress]:
     """Keep the best checkpoint, and end early if it passes the environment's own `reward_threshold`."""
-    threshold = world.spec.reward_threshold if world.spec else None
 
     def validate(agent: Agent, episodes: int) -> Array:
         return returns.episode_returns(world, agent.act, episodes, seed, world.patience, returns.VALIDATION)
 
-    enough = math.inf if threshold is None else threshold
-    return keep_best(recipe.train(world, seed), validate, enough=enough, start=recipe.start)
+    start = recipe.start and replace(
+        recipe.start, origin=recipe.start.origin | {"search": None, "is as resumed": True}
+    )
+    return keep_best(recipe.train(world, seed), validate, enough=world.reward_threshold, start=start)
 
 
 def _training(world: GymTask, seed: int, stream: Iterator[Progress], note: str) -> Training:
-    return Training(stream, lambda agent: returns.scores(world, agent.act, seed=seed), note, **_origin(world))
+    def score(agent: Agent) -> dict[str, float]:
+        return returns.scores(world, agent.act, seed=seed)
 
-
-def _origin(task: GymTask) -> dict[str, object]:
-    """What an agent's file records of its environment. It has no room for a function or another object."""
-    plain = {name: value for name, value in task.options.items() if files.can_record(value)}
-    origin: dict[str, object] = {"task": task.id, "observe": task.observed, "action masks": task.action_masks}
-    return origin | {"env": plain, "unsaved env": [name for name in task.options if name not in plain]}
+    return Training(stream, score, note, **saved_tasks.describe(world), seed=seed)

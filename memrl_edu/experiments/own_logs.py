@@ -58,6 +58,8 @@ class Learned:
             return f"Do not trust this policy: {'; and '.join(self.faults)}."
         if not self.coverage.enough:
             return "This policy is unproven: it goes where the log does not, so both models only guess."
+        if self.policy.is_beaten:
+            return "This policy is unproven: in a second model, a constant action does a little better."
         return "No check failed. The checks rest on the log alone, so try the policy with care."
 
     @property
@@ -164,7 +166,7 @@ class Study:
         rcnn_dynamics.require_usable(blank, self.log, self.settings.dynamics.length)
 
     def train(self, seed: int = 0) -> Iterator[Progress]:
-        """Both phases. Then it raises `FailedChecks`, or warns if the log does not cover the policy."""
+        """Both phases. Then it raises `FailedChecks`, or warns if the policy is unproven."""
         phases = rcnn.train(self.log, self.objective, self.settings, seed, self.blank.ordered)
 
         def run() -> Iterator[Progress]:
@@ -181,6 +183,8 @@ class Study:
                 raise error
             if not learned.coverage.enough:
                 warnings.warn(str(learned.coverage), coverage.CoverageWarning, stacklevel=1)
+            elif learned.policy.is_beaten:
+                warnings.warn(learned.verdict, stacklevel=1)
 
         return run()
 

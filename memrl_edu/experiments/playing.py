@@ -1,5 +1,7 @@
 """`memrl play` and `memrl_edu.record`: score a trained agent on its task, film it, or record its states."""
 
+import inspect
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -11,10 +13,10 @@ import numpy as np
 from memrl_edu import checks, storage
 from memrl_edu.agents import files
 from memrl_edu.agents.base import Agent, Policy, require_fit
-from memrl_edu.analysis import car_scores, playback, returns, robot_scores
+from memrl_edu.analysis import car_scores, interventions, playback, returns, robot_scores
 from memrl_edu.arrays import Array
 from memrl_edu.errors import BadInput
-from memrl_edu.experiments import gym_tasks
+from memrl_edu.experiments import saved_tasks
 from memrl_edu.gym.outside import GymTask, Source, draw_seeds
 from memrl_edu.tasks.mountain_car import MountainCar
 from memrl_edu.tasks.robot import FlagBlindRobot, Robot
@@ -81,14 +83,29 @@ def record(
     checks.whole("episodes", episodes, 1, 100_000)
     player: Any = files.load(agent) if isinstance(agent, str | PathLike) else agent
     policy, rng = getattr(player, "act", player), returns.fresh_generator(seed)
-    if not callable(policy):
-        raise BadInput(f"agent must be an agent, its file or a function like act, not {agent!r}.")
-    world = _task_of(player, task, observe, env)
+    try:
+        inspect.signature(policy).bind("observations", "state")
+    except TypeError:
+        raise BadInput("agent must be an agent, its file, or a function of (observations, state).") from None
+    world = _task_of(getattr(policy, "__self__", player), task, observe, env)
+    watched = None if intervene is None else interventions.Watched(intervene)
     if isinstance(world, GymTask):
-        return playback.play(world, policy, draw_seeds(episodes, rng), intervene=intervene)
-    run = playback.play(world, policy, world.draw(episodes, rng), world.time_limit, intervene)
+        run = playback.play(world, policy, draw_seeds(episodes, rng), intervene=watched)
+    else:
+        run = _labelled(
+            world, playback.play(world, policy, world.draw(episodes, rng), world.time_limit, watched)
+        )
+    if watched and not watched.changed_something:
+        advice = "Its time may lie after the episodes' ends. A function must assign to `moment.memory`."
+        warnings.warn(f"The intervention changed nothing. {advice}", stacklevel=2)
+    return run
+
+
+def _labelled(world: Simulation, run: playback.Recording) -> playback.Recording:
     labels = world.labels(np.concatenate(run.states))
-    labels = {name: values.reshape(-1, episodes, *values.shape[1:]) for name, values in labels.items()}
+    labels = {
+        name: values.reshape(*run.states.shape[:2], *values.shape[1:]) for name, values in labels.items()
+    }
     info, final = ({name: values[rows] for name, values in labels.items()} for rows in (slice(-1), -1))
     return replace(run, info=info, final_info=final)
 
@@ -96,7 +113,7 @@ def record(
 def _task_of(agent: Any, task: Any, observe: Sequence[int] | None, env: Mapping[str, Any] | None) -> Any:
     origin = getattr(agent, "origin", {})
     if not (isinstance(task, GymTask | Simulation) or task in ("robot", "mountain-car")):
-        return gym_tasks.task_of(agent, task, observe, env)
+        return saved_tasks.rebuild(agent, task, observe, env)
     if env or observe:
         raise BadInput(f"observe and env apply to a Gymnasium id or a function, not to {task!r}.")
     if task == "robot":
@@ -122,6 +139,11 @@ def _film(task: Any, agent: Agent, seed: int) -> Iterator[Array]:
 
 
 def _film_outside(task: GymTask, agent: Agent, seed: int) -> Iterator[Array]:
+    with task.make() as environment:
+        if "rgb_array" not in environment.metadata.get("render_modes", ()):
+            raise BadInput(
+                f"{task.name} cannot be filmed: it needs render(), and 'rgb_array' in its render_modes."
+            )
     running = task.start_from(draw_seeds(1, returns.fresh_generator(seed)), render_mode="rgb_array")
 
     def picture() -> Array:

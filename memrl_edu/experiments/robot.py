@@ -73,7 +73,7 @@ def prepare(
         agent = resuming.load(resume, cell)
         if agent.origin.get("task") != "robot" or initial_weights:
             raise BadInput(
-                "Only an agent of the task 'robot' can be resumed on it, and it keeps its weights."
+                "Only an agent of the task 'robot' can be resumed on it, and without initial_weights."
             )
         chosen = resuming.settings_for(agent, BATCHED, given, steps=steps, gradient=gradient)
         stream = require_mastery(batched.train(BATCHED_LEVELS, chosen, seed, optimiser=Muon, start=agent))

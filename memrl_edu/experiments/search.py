@@ -16,6 +16,7 @@ from memrl_edu.agents.base import Agent
 from memrl_edu.analysis.playback import follow
 from memrl_edu.analysis.returns import VALIDATION, fresh_generator
 from memrl_edu.arrays import Array
+from memrl_edu.errors import BadInput
 from memrl_edu.experiments.gym_ppo import Recipe
 from memrl_edu.experiments.training import Training
 from memrl_edu.experiments.tuning.checkpoints import FULL, surely_reaches
@@ -56,19 +57,23 @@ CALMER = 0.3  # the winner's learning rates, beside those of the race. It also g
 
 def race(world: GymTask, seed: int, changes: Changes, **options: Any) -> Iterator[Progress]:
     """The `changes` and the recipe's `options` apply to every candidate, but `steps` is the total."""
-    steps = choose(replace(SHARED, steps=STEPS), changes).steps
-    fitting = int(ROUNDS[0][0] * steps) // (FEWEST_ROLLOUTS * SHARED.rollout_steps)
+    if "discount" in changes:
+        raise BadInput("A search chooses the discount, so leave that setting out.")
+    shared = choose(replace(SHARED, steps=STEPS), changes)
+    steps, fitting = (
+        shared.steps,
+        int(ROUNDS[0][0] * shared.steps) // (FEWEST_ROLLOUTS * shared.rollout_steps),
+    )
     changes = {"num_envs": min(max(fitting, 2), SHARED.num_envs), **changes}
-    # A search is long enough to learn which inputs matter, so the previous action gets its full size.
+    options = {"previous_action": True, **options}
     recipes = {
-        name: replace(recipe, settings=choose(recipe.settings, changes), action_scale=1.0, **options)
+        name: replace(recipe, settings=choose(recipe.settings, changes), **options)
         for name, recipe in CANDIDATES.items()
     }
     for recipe in recipes.values():
-        checks.whole(
-            "steps, for a search,", steps, math.ceil(2 * recipe.settings.batch_size / ROUNDS[0][0]), 10**9
-        )
-        recipe.train(world, seed)  # a mistake shows now, and not in a worker
+        least = math.ceil(2 * recipe.settings.batch_size / ROUNDS[0][0])
+        checks.whole("steps, for a search,", steps, least, 10**9)
+        _calmer(recipe).train(world, seed)  # a mistake shows now, and not in a worker or after the race
     return _Search(world, seed, steps).run(recipes)
 
 
@@ -87,54 +92,53 @@ class _Search:
             leg = delayed(partial(_leg, self.world, next(self.seeds), int(share * self.steps)))
             ends = Parallel(min(cpu_count(), len(recipes)), return_as="generator")(map(leg, recipes.values()))
             agents, returns = {}, {}
-            for name, (agents[name], steps, mean_return) in zip(recipes, ends, strict=True):
+            for name, (agents[name], steps, returns[name]) in zip(recipes, ends, strict=True):
                 self.spent += steps
-                returns[name] = self.judge(agents[name]).mean() if math.isnan(mean_return) else mean_return
-                ranked = sorted(returns, key=returns.__getitem__, reverse=True)
-                phase = f"race {number} of {len(ROUNDS)}"
-                yield self.progress(agents[ranked[0]], ranked[0], phase, {"return": returns[ranked[0]]})
-            self.rounds.append({name: float(returns[name]) for name in ranked})
+                if len(agents) == len(recipes) and np.isnan([*returns.values()]).any():  # episodes are long
+                    returns = {name: float(self.judge(agent)[0].mean()) for name, agent in agents.items()}
+                ranked = sorted(returns, key=lambda name: np.nan_to_num(-returns[name], nan=np.inf))
+                best = {} if math.isnan(returns[ranked[0]]) else {"return": returns[ranked[0]]}
+                yield self.progress(agents[ranked[0]], ranked[0], f"race {number} of {len(ROUNDS)}", best)
+            self.rounds.append({name: returns[name] for name in ranked})
             recipes = {name: recipes[name].resuming(agents[name]) for name in ranked[:survivors]}
         yield from self.finish(*recipes.popitem())
 
     def finish(self, winner: str, recipe: Recipe) -> Iterator[Progress]:
         """Train the winner on the rest of the budget, and keep its best checkpoint."""
-        settings, spec = recipe.settings, self.world.spec
-        rates = {
-            name: CALMER * getattr(settings, name) for name in ("learning_rate", "recurrent_learning_rate")
-        }
-        recipe = replace(recipe, settings=choose(settings, rates, num_envs=2 * settings.num_envs))
-        recipe = _within(recipe, self.steps - self.spent - int(CHECKPOINTS * JUDGING * self.steps))
+        recipe = _within(_calmer(recipe), self.steps - self.spent - int(CHECKPOINTS * JUDGING * self.steps))
         best, best_return, judged = None, -math.inf, 0
         for record in recipe.train(self.world, next(self.seeds)):
             self.spent += recipe.settings.batch_size
-            over = record.done == 1 or self.spent + recipe.settings.batch_size > self.steps
+            over = record.done == 1
             if over or record.done * CHECKPOINTS >= judged + 1:
-                returns, judged = self.judge(record.agent), judged + 1
-                if returns.mean() >= best_return:
+                (returns, are_whole), judged = self.judge(record.agent), judged + 1
+                if not are_whole:  # the budget is too small to tell, so trust the latest
+                    best, best_return = None, -math.inf
+                elif returns.mean() >= best_return:
                     best, best_return = record.agent, float(returns.mean())
-                    threshold = spec.reward_threshold if spec else None
-                    over |= (
-                        threshold is not None and len(returns) >= FULL and surely_reaches(returns, threshold)
-                    )
+                    over |= len(returns) >= FULL and surely_reaches(returns, self.world.reward_threshold)
             measures = record.measures | ({"best return": best_return} if best else {})
             progress = self.progress(best or record.agent, winner, winner, measures)
             yield replace(progress, done=1.0) if over else progress
             if over:
                 return
 
-    def judge(self, agent: Agent) -> Array:
-        """Returns without noise. Four episodes show their length, and so how many more the budget allows."""
-        rng, returns, used, count = fresh_generator(self.seed, VALIDATION), [], 0, 4
-        while count:
-            running, earned = self.world.start_trial(count, rng), np.zeros(count)
-            for turn in follow(running, agent.act, self.world.patience):
+    def judge(self, agent: Agent) -> tuple[Array, bool]:
+        """Returns without noise, and whether the budget let them finish. Four episodes show how many fit."""
+        rng, allowed = fresh_generator(self.seed, VALIDATION), JUDGING * self.steps
+
+        def play(count: int, longest: int) -> tuple[Array, int]:
+            earned, used = np.zeros(count), 0
+            for turn in follow(self.world.start_trial(count, rng), agent.act, longest):
                 earned, used = earned + turn.step.reward * turn.live, used + int(turn.live.sum())
-            returns += earned.tolist()
-            affordable = int(0.9 * (JUDGING * self.steps - used) * len(returns) / used)
-            count = min(max(affordable, 0), 500) if len(returns) == 4 else 0
-        self.spent += used
-        return np.array(returns)
+            self.spent += used
+            return earned, used
+
+        longest = min(self.world.patience, int(allowed / 4))
+        returns, used = play(4, longest)
+        if more := min(int(0.9 * (allowed - used) * 4 / used), 500):
+            returns = np.append(returns, play(more, self.world.patience)[0])
+        return returns, bool(more) or longest == self.world.patience
 
     def progress(self, agent: Any, leader: str, phase: str, measures: dict[str, float]) -> Progress:
         origin = agent.origin | {"seed": self.seed, "search": {"winner": leader, "rounds": list(self.rounds)}}
@@ -150,6 +154,14 @@ def _leg(world: GymTask, seed: int, steps: int, recipe: Recipe) -> tuple[Any, in
         if record.done > 2 / 3 and "return" in record.measures:
             returns.append(record.measures["return"])
     return record.agent, record.steps, float(np.mean(returns)) if returns else math.nan
+
+
+def _calmer(recipe: Recipe) -> Recipe:
+    """The recipe for the winner's long run."""
+    rates = {
+        name: CALMER * getattr(recipe.settings, name) for name in ("learning_rate", "recurrent_learning_rate")
+    }
+    return replace(recipe, settings=choose(recipe.settings, rates, num_envs=2 * recipe.settings.num_envs))
 
 
 def _within(recipe: Recipe, steps: int) -> Recipe:

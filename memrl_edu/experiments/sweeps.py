@@ -42,8 +42,11 @@ def sweep(
     if not all(isinstance(own, Mapping) and "seed" not in {**common, **own} for own in named.values()):
         raise BadInput("variants must map each name to a dict of options, and seeds go in `seeds`.")
     options = {name: _merged(common, own) for name, own in named.items()}
-    for chosen in options.values():
-        prepare(task, **chosen)  # a wrong option is refused now, not once a seed
+    for name, chosen in options.items():
+        try:
+            prepare(task, **chosen)  # a wrong option is refused now, not once a seed
+        except BadInput as error:
+            raise BadInput(f"In the variant {name!r}: {error}" if variants else error) from error
 
     jobs = [
         delayed(_run)(portable(task), name, chosen, seed)

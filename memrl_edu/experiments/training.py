@@ -88,10 +88,12 @@ class Training:
         """Lines that say what won a search, and then the scores."""
         lines, search = [], self.agent.origin.get("search")
         for number, results in enumerate(search["rounds"] if search else [], start=1):
-            lines.append(f"Race {number}, by the return in training:")
+            lines.append(f"Race {number}, by mean return:")
             lines += [f"  {value:8.3f}  {name}" for name, value in results.items()]
         if search:
             lines.append(f"The {'winner' if self.finished else 'leader'} is {search['winner']}.")
+        if self.agent.origin.get("is as resumed"):
+            lines.append("No checkpoint beat the resumed agent, so it is unchanged.")
         return lines + in_words(self.scores)
 
     def __repr__(self) -> str:

@@ -77,6 +77,11 @@ class GymTask:
         """Steps after which a checkpoint's trial is cut off, since a poor policy may never end an episode."""
         return (self.spec and self.spec.max_episode_steps) or 1000
 
+    @property
+    def reward_threshold(self) -> float:
+        """The mean return at which the environment counts as solved, or infinity if it names none."""
+        return np.inf if not self.spec or self.spec.reward_threshold is None else self.spec.reward_threshold
+
     def make(self, **options: Any) -> gymnasium.Env:
         """One more copy of the environment. We check its outputs ourselves, on every step."""
         try:
@@ -85,7 +90,8 @@ class GymTask:
             else:
                 environment = self.source(**self.options | options)
         except Exception as error:
-            raise BadInput(f"Cannot make {self.name}: {one_line(error)}") from error
+            given = f" with {self.options | options}" if self.options | options else ""
+            raise BadInput(f"Cannot make {self.name}{given}: {one_line(error)}") from error
         if not isinstance(environment, gymnasium.Env):
             raise BadInput(
                 f"{self.name} must give a single gymnasium.Env, not a {type(environment).__name__}."

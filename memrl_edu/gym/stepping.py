@@ -89,15 +89,15 @@ class GymEpisodes:
         return self._checked(self.task.flatten, observations, copies)
 
     def _masks(self, infos: Sequence[dict[str, Any]]) -> Array:
-        if any("action_mask" not in info for info in infos):
-            raise ValueError("its info has no 'action_mask', though it had one at the start")
-        masks = [info["action_mask"] for info in infos]
-        rows = np.array(
-            [np.hstack(mask) if isinstance(mask, tuple) else np.ravel(mask) for mask in masks], bool
-        )
         counts = getattr(self.task.actions, "counts", [self.task.actions.size])
-        if rows.shape[1] != sum(counts):
-            raise ValueError(f"its action_mask has {rows.shape[1]} entries, not {sum(counts)}")
+        masks = [info.get("action_mask", np.ones(sum(counts))) for info in infos]
+        rows = np.array([np.hstack(mask) if isinstance(mask, tuple) else np.ravel(mask) for mask in masks])
+        if rows.shape[1] != sum(counts) or ((rows != 0) & (rows != 1)).any():
+            raise ValueError(
+                f"its action_mask must be {sum(counts)} zeros and ones, with 1 for an allowed action, not "
+                f"{masks[0]}. To ignore it, pass action_masks=False (--no-action-masks)"
+            )
+        rows = rows.astype(bool)
         if not np.logical_or.reduceat(rows, np.cumsum(counts) - counts, axis=1).all():
             raise ValueError("its action_mask allows no action")
         return rows
@@ -139,7 +139,7 @@ class FirstEpisodes(GymEpisodes):
 
     def labels(self) -> list[dict[str, Any]]:
         """A copy of each `info`, since an environment may change its own in place."""
-        return deepcopy(self.infos)
+        return [{key: _copied(value) for key, value in info.items()} for info in self.infos]
 
     def restart(self, places: Array) -> None:
         """Begin nothing."""
@@ -151,6 +151,13 @@ class FirstEpisodes(GymEpisodes):
         if terminated or truncated:
             self.resting[copy] = observation, 0.0, terminated, truncated
         return outcome
+
+
+def _copied(value: Any) -> Any:
+    try:
+        return deepcopy(value)
+    except TypeError:  # such as an open file
+        return value
 
 
 def _close(environments: list[gymnasium.Env]) -> None:

@@ -5,11 +5,13 @@ each further part, in order: "state/NAME" holds zeros in its shape, without the 
 the parts lie side by side in one array. Weights named "fixed/NAME" are not trained.
 """
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from autograd import make_vjp
 from autograd.tracer import getval
 from numpy.random import Generator
 
@@ -117,13 +119,15 @@ def initialise(
         raise BadInput(
             f"initial_weights must return a dict of arrays, with no name that starts with {RESERVED}."
         )
-    weights = {name: checks.finite_array(f"weights {name!r}", a, np.shape(a)) for name, a in weights.items()}
-    state = split(weights, np.zeros((3, state_size(weights, units))))
+    weights = {
+        name: 1.0 * checks.finite_array(f"weights {name!r}", a, np.shape(a)) for name, a in weights.items()
+    }
+    state, seen = split(weights, np.zeros((3, state_size(weights, units)))), np.zeros((3, entries))
     advice = (
         'Each part of a state after the first needs zeros of its shape among the weights, as "state/NAME".'
     )
     try:
-        results = _call(cell, weights, state, np.zeros((3, entries)))
+        results = _call(cell, weights, state, seen)
     except Exception as error:
         raise BadInput(
             f"The cell fails on its initial weights {list(weights)} and an input of {entries} entries, "
@@ -131,8 +135,15 @@ def initialise(
         ) from error
     if len(results) != len(state) or isinstance(results[0], tuple):
         raise BadInput(f"The cell must return a state of {len(state)} part(s), as it was given. {advice}")
-    for result, part in zip(results, state, strict=True):
-        checks.finite_array("The cell's result for a batch of 3", result, part.shape)
+    for name, result, part in zip(["h", *further_parts(weights)], results, state, strict=True):
+        checks.finite_array(f"The cell's result {name!r}, for a batch of 3,", result, part.shape)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of a cell that reads no weights
+            make_vjp(lambda traced: _call(cell, dict(traced[0]), list(traced[1]), seen)[0])((weights, state))
+    except (TypeError, ValueError) as error:
+        raise BadInput(
+            f"autograd cannot follow the cell: write it in autograd.numpy, not numpy ({error})."
+        ) from error
     return weights
 
 

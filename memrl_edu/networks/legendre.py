@@ -43,7 +43,8 @@ def initial_weights(
 def dynamics(window: int, order: int) -> tuple[Array, Array]:
     """A, (order, order), and B, (1, order): Voelker et al.'s equation 2, solved over one step.
 
-    The polynomials are scaled to be orthonormal, so that all coefficients have about the signal's size.
+    Here the polynomials are orthonormal over the window's steps, so that white noise gives every coefficient
+    about its own variance.
     """
     from scipy.linalg import expm  # slow to import
 

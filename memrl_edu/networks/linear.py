@@ -1,6 +1,7 @@
 """A linear recurrence: the gated linear recurrent unit of De et al. (2024), with its forget gate alone.
 
-The new state is linear in the old one, as in a state-space model, so no gradient can explode through time.
+The new state is linear in the old one, as in a state-space model. Its decay is below 1, so no gradient can
+explode through time.
 """
 
 import autograd.numpy as np

@@ -62,7 +62,12 @@ def test_a_probe_reads_the_steps_that_it_is_told_to():
 
 @pytest.mark.parametrize(
     ("labels", "cause"),
-    [(np.ones(2000), "all the same"), (np.full(2000, np.nan), "finite"), ([0, 1], "shape")],
+    [
+        (np.ones(2000), "all the same"),
+        (np.arange(2000) == 0, "too rarely"),
+        (np.full(2000, np.nan), "finite"),
+        ([0, 1], "shape"),
+    ],
 )
 def test_labels_that_say_nothing_are_refused(labels, cause):
     with pytest.raises(BadInput, match=cause):

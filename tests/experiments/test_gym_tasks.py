@@ -11,9 +11,10 @@ from numpy.testing import assert_allclose
 import memrl_edu
 from memrl_edu import pretrained
 from memrl_edu.errors import BadInput, FellShort
+from memrl_edu.experiments import resuming
 from memrl_edu.fast.scan import SCANS
 from memrl_edu.gym.outside import GymTask
-from memrl_edu.learners import logs
+from memrl_edu.learners import batched, logs
 from memrl_edu.networks import baselines, elman
 from tests.gym.test_outside import Counter
 
@@ -114,15 +115,16 @@ def test_resuming_keeps_the_network_the_task_and_what_was_learned(tmp_path):
     assert further.history[0].measures["return"] > 0.8
     origin = memrl_edu.load(first.file).origin
     assert (origin["env"], origin["settings"]["discount"], origin["settings"]["units"]) == (
-        {"length": 3},
+        {"length": "3"},
         0.8,
         8,
     )
-    assert memrl_edu.prepare(MAZE, resume=first.file, env={"length": 5}).origin["env"] == {"length": 5}
+    assert memrl_edu.prepare(MAZE, resume=first.file, env={"length": 5}).origin["env"] == {"length": "5"}
     for task, changes, cause in [
         (MAZE, {"settings": {"units": 9}}, "units must stay 8"),
         (MAZE, {"cell": "lstm"}, "trained with the cell 'gru'"),
         (MAZE, {"search": True}, "does not apply to a search"),
+        (MAZE, {"observe": [1, 0]}, "observe must stay None"),
         ("CartPole-v1", {}, "sees 2 entries"),
         ("robot", {}, "Only an agent of the task 'robot'"),
     ]:
@@ -132,6 +134,10 @@ def test_resuming_keeps_the_network_the_task_and_what_was_learned(tmp_path):
 
 def test_an_agent_of_format_1_and_the_robot_can_be_resumed():
     old = memrl_edu.load(Path(__file__).parents[1] / "agents" / "format_1" / "actor-critic.npz")
+    old.origin["settings"] |= {"rate": 0.001, "stretch": 50}
+    kept = resuming.settings_for(old, batched.Settings(), None)
+    assert (kept.learning_rate, kept.rollout_steps) == (0.001, 50)
+    assert set(old.origin["settings"]) - set(vars(kept)) == {*resuming.FORMAT_1, "rescale"}
     assert memrl_edu.train(old.origin["task"], resume=old, steps=3000).scores["mean return"] == 1
     assert memrl_edu.train("robot", resume=pretrained.load("batched"), steps=200_000).scores["success"] > 0.9
 
@@ -155,3 +161,26 @@ def test_the_rcnn_logs_random_choices_of_several_entries():
         GymTask(partial(Counter, gymnasium.spaces.MultiDiscrete([2, 3]))), 100, np.random.default_rng(0)
     )
     assert [np.unique(column).tolist() for column in log.actions.T] == [[0, 1], [0, 1, 2]]
+
+
+class Paid(Counter):
+    def __init__(self, goal=None, pay=(1,)):
+        super().__init__(spoil=lambda outcome: (outcome[0], pay[0] * (goal == (3, 0)), *outcome[2:]))
+
+
+def test_the_options_of_a_class_come_back_exactly_and_go_to_no_other_maker(tmp_path):
+    training = memrl_edu.train(
+        Paid, tmp_path / "paid.npz", env={"goal": (3, 0), "pay": [np.int64(7)]}, steps=100
+    )
+    with pytest.raises(BadInput, match=r"\['pay'\], so pass env= again"):
+        memrl_edu.record(Paid, training.file)
+    assert memrl_edu.record(Paid, training.file, 1, env={"pay": [7]}).rewards[-1] == 7
+    assert memrl_edu.record(lambda: Paid(), training.file, 1).rewards[-1] == 0
+
+
+def test_a_resumed_run_that_gains_nothing_says_so_and_plays_as_it_scored(tmp_path, capsys):
+    pole = memrl_edu.train("CartPole-v1", steps=20_000).agent
+    again = memrl_edu.train(
+        "CartPole-v1", tmp_path / "pole.npz", resume=pole, seed=5, steps=3000, settings={"learning_rate": 10}
+    )
+    assert "so it is unchanged" in capsys.readouterr().out and memrl_edu.play(again.file) == again.scores

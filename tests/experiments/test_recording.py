@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from memrl_edu import pretrained
 from memrl_edu.analysis import interventions, playback, probes, representation
 from memrl_edu.errors import BadInput
 from memrl_edu.gym.outside import GymTask
+from memrl_edu.tasks.base import Continuous
+from memrl_edu.tasks.t_maze import TMaze
 
 MAZE = "memrl_edu/TMaze-v0"
 
@@ -58,7 +61,13 @@ class Tally(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         self.length, self.tally = 1 + seed % 3, np.zeros(2, int)
-        return 0, {"tally": self.tally, "length": self.length, "name": "start"}
+        return 0, {
+            "tally": self.tally,
+            "length": self.length,
+            "name": "start",
+            "view": {}.keys(),
+            "mixed": (1, "a"),
+        }
 
     def step(self, action):
         self.tally += 1
@@ -72,6 +81,7 @@ def test_episodes_of_different_lengths_and_an_info_that_changes_in_place():
     assert run.info["tally"][..., 0].tolist() == [[0, 0], [1, 0], [2, 0]]
     assert_array_equal(run.info["length"][:, 0], [3, np.nan, np.nan])
     assert run.info["name"][:, 0].tolist() == ["start", None, None]
+    assert run.info["mixed"][0, 0].tolist() == [1, "a"]
     assert run.final_info["won"].tolist() == [True, True]
 
 
@@ -89,3 +99,27 @@ def test_the_robot_and_an_rcnn_are_recorded_on_their_named_tasks():
 def test_an_agent_of_another_task_is_refused(maze):
     with pytest.raises(BadInput, match="sees 2 entries"):
         memrl_edu.record(partial(gymnasium.make, "CartPole-v1"), maze.agent)
+
+
+def test_an_intervention_that_does_nothing_is_noticed(maze):
+    for idle in interventions.overwrite([0], 0, when=100), lambda moment: 0 * moment.observation:
+        with pytest.warns(UserWarning, match="changed nothing"):
+            memrl_edu.record(MAZE, maze.agent, 2, intervene=idle)
+    with pytest.raises(AttributeError, match="memories"):
+        memrl_edu.record(MAZE, maze.agent, 2, intervene=lambda moment: setattr(moment, "memories", 0))
+
+
+def test_an_agents_act_brings_its_options_and_a_simulation_gives_rewards(maze):
+    assert len(memrl_edu.record(MAZE, maze.agent.act, 2).actions) == 5
+    agent = next(memrl_edu.prepare(MAZE, previous_reward=True)).agent
+    assert len(memrl_edu.record(TMaze(3), agent, 2).actions) == 4
+
+
+def test_an_rcnn_may_know_only_part_of_the_range_of_actions():
+    training = memrl_edu.prepare(
+        "Pendulum-v1", learner="rcnn", reward="memrl_edu.rewards:pendulum", steps=200
+    )
+    narrow, wide = (replace(next(training).agent, actions=Continuous((-b,), (b,))) for b in (1.9, 2.1))
+    assert memrl_edu.record("Pendulum-v1", narrow, 1).actions.shape == (200, 1, 1)
+    with pytest.raises(BadInput, match="has the actions"):
+        memrl_edu.record("Pendulum-v1", wide, 1)

@@ -43,6 +43,8 @@ def test_the_number_of_cores_changes_nothing():
     ("options", "cause"),
     [
         ({"steps": 100}, "steps, for a search"),
+        ({"settings": {"discount": 0.9}}, "chooses the discount"),
+        ({"steps": 5_000_000, "settings": {"rollout_steps": 512, "num_envs": 64}}, "state's size"),
         ({"cell": "gru"}, "does not apply"),
         ({"settings": {"x": 1}}, "no setting"),
     ],
@@ -50,3 +52,10 @@ def test_the_number_of_cores_changes_nothing():
 def test_a_search_that_cannot_work_is_refused_at_once(options, cause):
     with pytest.raises(BadInput, match=cause):
         memrl_edu.prepare(MAZE, search=True, **options)
+
+
+def test_episodes_too_long_for_the_budget_do_not_overrun_it():
+    with joblib.parallel_config("sequential"):
+        training = memrl_edu.prepare(MAZE, search=True, steps=8000, env={"length": 900}).finish()
+    assert 7000 < training.history[-1].steps <= 8000 * (1 + 8 * search.JUDGING)
+    assert "best return" not in training.history[-1].measures

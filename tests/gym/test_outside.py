@@ -81,7 +81,7 @@ def test_what_cannot_work_is_refused(source, cause):
         (lambda outcome: ([0], *outcome[1:]), "its observation has 1 entries, but its space has 2"),
         (lambda outcome: (outcome[0], np.inf, *outcome[2:]), "its reward is inf"),
         (lambda outcome: outcome[:4], "it has Gym's old interface"),
-        (lambda outcome: 1 / 0, "division by zero"),
+        (lambda outcome: 1 / 0, r"division by zero \(ZeroDivisionError at line \d+ of test_outside.py"),
     ],
 )
 def test_misbehaviour_is_named_with_its_episode(spoil, cause):
@@ -175,11 +175,14 @@ def test_an_action_mask_is_obeyed_in_training_scoring_and_recording(space, mask,
 
 
 @pytest.mark.parametrize(
-    ("mask", "cause"), [([0, 0, 0], "allows no action"), ([1, 1], "has 2 entries, not 3")]
+    ("mask", "cause"),
+    [([0, 0, 0], "allows no action"), ([1, 1], "must be 3 zeros"), ([0, 0, -np.inf], "must be 3 zeros")],
 )
 def test_a_bad_action_mask_is_named(mask, cause):
     with pytest.raises(BadInput, match=f"its action_mask {cause}"):
         memrl_edu.train(partial(Masked, spaces.Discrete(3), mask), steps=100)
+    with pytest.raises(BadInput, match="a forbidden action"):
+        memrl_edu.train(partial(Masked, spaces.Discrete(3), mask), steps=100, action_masks=False)
 
 
 @pytest.mark.parametrize(

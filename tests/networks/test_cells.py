@@ -159,3 +159,11 @@ def test_how_far_back_each_cell_reaches(cell, delay, remembers, tuned, tmp_path)
 def test_a_stack_too_large_for_its_units_is_refused():
     with pytest.raises(BadInput, match="to stack 4 frames of 30 entries"):
         baselines.frame_stack_weights(30, 64, np.random.default_rng(0))
+
+
+def test_a_cell_in_plain_numpy_is_refused_before_training():
+    def plain(weights, hidden, observation):
+        return np.tanh(np.concatenate([hidden, hidden], axis=1)[:, :4] @ weights["feedback"])
+
+    with pytest.raises(BadInput, match=r"write it in autograd\.numpy"):
+        cells.initialise(plain, None, 2, 4, np.random.default_rng(0))
