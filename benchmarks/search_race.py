@@ -1,4 +1,4 @@
-"""The search beside RecurrentPPO, to the same score on three POPGym tasks. Name a task to run only that one."""
+"""The search beside RecurrentPPO, to the same score on POPGym tasks. Name a task to run only that one."""
 
 import sys
 
