@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import memrl_edu
 from memrl_edu import cli
 from memrl_edu.experiments import catalogue
 from memrl_edu.learners import logs
+from memrl_edu.networks import gru
 
 POLE = "train CartPole-v1 --steps 256 --set num_envs=4 --set rollout_steps=32"
 CAR = "train mountain-car --setting simplified --observations 10000"
@@ -169,3 +171,17 @@ def test_ctrl_c_keeps_a_usable_agent(tmp_path, learner):
 def test_help_needs_no_numpy():
     program = "import sys, memrl_edu.cli; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+def test_a_cell_from_a_file_is_trained_played_and_resumed_with_the_environments_options(memrl, tmp_path):
+    (tmp_path / "copied_cell.py").write_text(Path(gru.__file__).read_text("utf-8"), "utf-8")
+    train, cell = "train memrl_edu/TMaze-v0 --out maze.npz --steps 12000", "--cell copied_cell:step"
+    code, out, _ = memrl(f"{train} {cell} --env length=2 --env noise=0.1")
+    assert code == 0 and "mean return: 1\n" in out and "random policy's mean return: 0." in out
+    assert (
+        "--cell" in memrl("play maze.npz")[2]
+        and "another step function" in memrl("play maze.npz --cell lstm")[2]
+    )
+    assert out.endswith(memrl(f"play maze.npz {cell}")[1])
+    assert memrl(f"{train} {cell} --resume maze.npz --env length=3")[0] == 0
+    assert memrl_edu.load("maze.npz", "copied_cell:step").origin["env"] == {"length": "3", "noise": "0.1"}

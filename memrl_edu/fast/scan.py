@@ -9,6 +9,7 @@ import random
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import CellType
 from typing import Any
 
 import autograd.numpy as anp
@@ -183,7 +184,8 @@ class _Run:
 def _code_of(function: Any, depth: int = 4) -> list[Any]:
     """The code of a function, and of the functions that it wraps."""
     function = getattr(function, "func", function)  # of a `partial`
-    inner = [cell.cell_contents for cell in getattr(function, "__closure__", None) or () if depth]
+    cells = getattr(function, "__closure__", None) or ()
+    inner = [cell.cell_contents for cell in cells if depth and cell != CellType()]  # one may not be bound yet
     wrapped = [code for each in filter(callable, inner) for code in _code_of(each, depth - 1)]
     return [getattr(function, "__code__", type(function)), *wrapped]
 

@@ -303,3 +303,15 @@ def test_autograds_rules_stay_as_they_are():
         assert all(core.primitive_vjps[function] is rule for function, rule in before.items())
     """
     subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", code], check=True)
+
+
+def test_a_step_may_close_over_a_variable_that_is_not_bound_yet():
+    def step(weights, state, inputs):
+        hidden = weights["w"] * state[0] + inputs[0] if inputs else later
+        return [hidden], [hidden]
+
+    def total(w):
+        return np.sum(scan(step, {"w": w}, [np.zeros(1)], [np.ones((3, 1))])[0])
+
+    assert grad(total)(np.array([2.0])) == 6  # of 1 + (w + 1) + (w^2 + w + 1)
+    later = None
