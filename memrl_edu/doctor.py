@@ -103,7 +103,7 @@ def _versions() -> Iterator[Fault]:
 
 def _imports() -> Iterator[Fault]:
     names = [need.name for need in _requirements(DISTRIBUTION)] if _installed("packaging") else ["packaging"]
-    packages = {MODULES.get(name, name): name for name in names}
+    packages = {MODULES.get(name, name.replace("-", "_")): name for name in names}
     command = [sys.executable, "-X", "utf8", "-c", _IMPORT, *packages]
     trial = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if trial.returncode:
