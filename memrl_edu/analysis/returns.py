@@ -62,9 +62,8 @@ def random_policy(actions: Actions, seed: int = 0) -> Policy:
 
 def scores(task: Task, policy: Policy, episodes: int = 100, seed: int = 0) -> dict[str, float]:
     """The return without noise, and whether it clearly beats random actions from the same starts."""
-    own, chance = (
-        episode_returns(task, p, episodes, seed) for p in (policy, random_policy(task.actions, seed))
-    )
+    own = episode_returns(task, policy, episodes, seed)
+    chance = episode_returns(task, random_policy(task.actions, seed), episodes, seed)
     gain = own - chance
     return {
         "mean return": float(own.mean()),

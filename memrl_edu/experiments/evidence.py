@@ -103,10 +103,8 @@ def check_policy(agent: Rcnn, second: Rcnn, log: Log, objective: Objective, step
 def _rewards(model: Rcnn, act: Callable, starts: Array, objective: Objective, steps: int) -> Array:
     """The rewards, (steps, batch), once the first action has arrived, with `model` in place of the task."""
     seen, code, late = model.standardise(starts), model.code, max(model.dead_time)
-    state, arriving = (
-        model.first_state(seen)[:, : model.units],
-        np.zeros((steps + 2 * late, len(seen), code.size)),
-    )
+    state = model.first_state(seen)[:, : model.units]
+    arriving = np.zeros((steps + 2 * late, len(seen), code.size))
     memory: Any = None
     outcomes = []
     for step in range(late + steps):

@@ -34,9 +34,8 @@ def from_table(data: Any, observations: Any, actions: Any, episode: str | None) 
     """The named columns of a CSV file or a DataFrame. The rows of each episode keep their order."""
     seen, done = ([names] if isinstance(names, str) else list(names) for names in (observations, actions))
     wanted = [*seen, *done] if episode is None else [*seen, *done, episode]
-    if not (seen and done and all(isinstance(name, str) for name in wanted)) or len(set(wanted)) < len(
-        wanted
-    ):
+    are_names = seen and done and all(isinstance(name, str) for name in wanted)
+    if not are_names or len(set(wanted)) < len(wanted):
         raise BadInput("With data=, observations, actions and episode must name its columns, each one once.")
     if isinstance(data, str | PathLike):
         data = csv_columns.read(Path(data).expanduser(), [*seen, *done], episode)
@@ -75,9 +74,8 @@ def from_episodes(kind: str, episodes: Iterable[Any]) -> Episodes:
         name = f"The {kind} of episode {label}"
         if hasattr(part, "columns"):
             columns = columns or list(part.columns)
-            if sorted(map(str, part.columns)) != sorted(map(str, columns)) or len(set(columns)) < len(
-                columns
-            ):
+            are_same = sorted(map(str, part.columns)) == sorted(map(str, columns))
+            if not are_same or len(set(columns)) < len(columns):
                 raise BadInput(f"{name} need the columns {columns}, each once, not {list(part.columns)}.")
             part = part[columns]
         elif isinstance(getattr(part, "name", None), str):

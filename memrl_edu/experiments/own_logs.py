@@ -128,10 +128,8 @@ def learn_from_logs(
     if data is not None:
         seen, done = log_input.from_table(data, observations, actions, episode)
     elif episode is None:
-        seen, done = (
-            log_input.from_episodes("observations", observations),
-            log_input.from_episodes("actions", actions),
-        )
+        seen = log_input.from_episodes("observations", observations)
+        done = log_input.from_episodes("actions", actions)
     else:
         raise BadInput("episode names a column, so it needs the table as data=.")
     log, names = log_input.to_log(seen, done, space, row_action)

@@ -60,10 +60,8 @@ def race(world: GymTask, seed: int, changes: Changes, **options: Any) -> Iterato
     if "discount" in changes:
         raise BadInput("A search chooses the discount, so leave that setting out.")
     shared = choose(replace(SHARED, steps=STEPS), changes)
-    steps, fitting = (
-        shared.steps,
-        int(ROUNDS[0][0] * shared.steps) // (FEWEST_ROLLOUTS * shared.rollout_steps),
-    )
+    steps = shared.steps
+    fitting = int(ROUNDS[0][0] * steps) // (FEWEST_ROLLOUTS * shared.rollout_steps)
     changes = {"num_envs": min(max(fitting, 2), SHARED.num_envs), **changes}
     options = {"previous_action": True, **options}
     recipes = {

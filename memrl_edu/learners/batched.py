@@ -201,10 +201,8 @@ def loss(
 ) -> Array:
     """mean(value_coef * (V - target)^2 - objective), with the hidden states recomputed from `hidden` on."""
     of_cell = {name: weights[name] for name in weights if not name.startswith(cells.RESERVED)}
-    keep, batch = (
-        batch.keep,
-        Batch(*(a.reshape(batch.keep.size, *a.shape[2:]) for a in batch)),
-    )  # one row a step
+    keep = batch.keep
+    batch = Batch(*(array.reshape(keep.size, *array.shape[2:]) for array in batch))  # flatten time and batch
     inputs = anp.reshape(layers.encode(weights, batch.observations), (*keep.shape, -1))
     states = cells.unroll(cell, of_cell, hidden, inputs, keep, SCANS[settings.gradient])
     features = layers.features(weights, anp.reshape(states, (keep.size, -1)))
@@ -293,9 +291,8 @@ def train(
     checks.seed(seed)
     task, settings, rng = levels[0], settings or Settings(), np.random.default_rng(seed)
     start = start or untrained(task, settings, cell, initial_weights, rng)
-    checks.whole(
-        "num_envs x rollout_steps x the state's size", settings.batch_size * start.state_size, 1, MAX_ROLLOUT
-    )
+    numbers = settings.batch_size * start.state_size
+    checks.whole("num_envs x rollout_steps x the state's size", numbers, 1, MAX_ROLLOUT)
     origin = {"learner": "batched", "settings": describe(settings), "seed": seed}
     origin |= {"optimiser": describe(optimiser), "first weights": start.origin.get("first weights")}
     rollouts, earlier_steps = math.ceil(settings.steps / settings.batch_size), start.origin.get("steps", 0)

@@ -36,10 +36,8 @@ def first_effects(log: Log, code: ActionCode) -> list[int | None]:
 
     before = rows[:, None] - np.arange(lags)[::-1]  # the oldest first
     past = (log.observations[before[:, -order:]] - log.observations[0]) / log.std
-    actions, changes = (
-        code.encode(log.actions[before]),
-        (log.outcomes[rows] - log.observations[rows]) / log.std,
-    )
+    actions = code.encode(log.actions[before])
+    changes = (log.outcomes[rows] - log.observations[rows]) / log.std
     found = []
     for group in groups:
         others = [np.ones(len(rows)), past, np.delete(actions, group, axis=-1)]
