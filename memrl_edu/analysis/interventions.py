@@ -77,9 +77,10 @@ class Watched:
         self.intervention, self.changed_something = intervention, False
 
     def __call__(self, now: Moment) -> None:
-        before = astuple(now)  # which copies
+        before = None if self.changed_something else astuple(now)  # which copies
         self.intervention(now)
-        self.changed_something |= not all(map(np.array_equal, before, astuple(now)))
+        if before is not None:
+            self.changed_something = not all(map(np.array_equal, before, astuple(now)))
 
 
 def first_time(happens: Array, after: ArrayLike = -1) -> Array:

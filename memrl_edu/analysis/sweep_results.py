@@ -28,9 +28,7 @@ class Sweep:
 
     records: list[Record]  # one a run: setting, seed, error (None if all went well), seconds, steps, scores
     curves: list[Record]  # one a point: setting, seed, steps, measure, value
-    networks: dict[str, Record] = field(
-        default_factory=dict
-    )  # by setting: its size, inputs and first weights
+    networks: dict[str, Record] = field(default_factory=dict)  # by setting: sizes, inputs, first weights
 
     @property
     def settings(self) -> list[str]:

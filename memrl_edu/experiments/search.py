@@ -20,7 +20,7 @@ from memrl_edu.errors import BadInput
 from memrl_edu.experiments.gym_ppo import Recipe
 from memrl_edu.experiments.training import Training
 from memrl_edu.experiments.tuning.checkpoints import FULL, surely_reaches
-from memrl_edu.gym.outside import GymTask
+from memrl_edu.gym.outside import GymTask, draw_seeds
 from memrl_edu.learners.batched import Settings
 from memrl_edu.learners.progress import Progress
 from memrl_edu.networks import attention, elman, gru, linear
@@ -80,7 +80,7 @@ class _Search:
 
     def __init__(self, world: GymTask, seed: int, steps: int) -> None:
         self.world, self.seed, self.steps = world, seed, steps
-        self.seeds = iter(np.random.default_rng(seed).integers(2**31, size=len(ROUNDS) + 1).tolist())
+        self.seeds = iter(draw_seeds(len(ROUNDS) + 1, np.random.default_rng(seed)))
         self.spent, self.rounds = 0, list[dict[str, float]]()
 
     def run(self, recipes: dict[str, Recipe]) -> Iterator[Progress]:
@@ -139,7 +139,7 @@ class _Search:
         return returns, bool(more) or longest == self.world.patience
 
     def progress(self, agent: Any, leader: str, phase: str, measures: dict[str, float]) -> Progress:
-        origin = agent.origin | {"seed": self.seed, "search": {"winner": leader, "rounds": list(self.rounds)}}
+        origin = agent.origin | {"search": {"winner": leader, "rounds": list(self.rounds)}}
         return Progress(
             replace(agent, origin=origin), min(self.spent / self.steps, 1), self.spent, phase, measures
         )
